@@ -1,0 +1,1 @@
+"""The recognition methods. Only the classifiers import scikit-learn."""

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+DATA = Path(os.environ.get("OCCLUFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def data_path():
+    """Finds a data set by name, and skips the test where it is absent."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"{name} is not in the folder that OCCLUFACE_DATA names")
+        return DATA / name
+
+    return find
