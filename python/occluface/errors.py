@@ -19,3 +19,7 @@ class MultipleFacesError(ImageError):
 
 class GalleryError(OcclufaceError):
     """A gallery cannot be opened, read or changed."""
+
+
+class DetectorError(OcclufaceError):
+    """No face detector can be loaded."""
