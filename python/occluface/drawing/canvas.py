@@ -51,7 +51,7 @@ class Canvas:
 
     def ink(self, rgb: ArrayLike) -> Field:
         """A colour in this canvas's channels, shaped (channels, 1, 1)."""
-        return (self._channels @ np.asarray(rgb)).astype(np.float32)[:, None, None]
+        return np.asarray(self._channels @ np.asarray(rgb), np.float32)[:, None, None]
 
     def blobs(self, blobs: Field | Sequence[Sequence[float]]) -> Field:
         """The sum of Gaussians, each given as (height, v, u, σ along v, σ along u)."""
