@@ -167,7 +167,7 @@ def distortions(eye_line: float = EyeBar.eye_line) -> dict[str, Occluder | None]
     return {
         "A": None,
         "B": EyeBar(eye_line=eye_line),
-        "C": Block(0.13, within=((0.36, 1), (0.55, 1))),
+        "C": Block(0.13, within=((0.43, 1), (0.5, 1))),
         "D": Shadow(),
         "E": Patches(),
     }
