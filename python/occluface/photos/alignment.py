@@ -1,0 +1,48 @@
+"""From a rough crop to the aligned face that the methods compare."""
+
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from occluface.images import Color, Grey, ImageSource, read_image
+from occluface.photos.cropping import Crop, carry, crop_face, warp
+from occluface.photos.detection import largest_face
+from occluface.photos.face import Eyes, face_at
+
+FACE_SHAPE = (160, 128)
+FACE_EYES: Eyes = ((36.0, 64.0), (92.0, 64.0))
+
+# Raise this when `register` gives other pixels for the same crop: galleries cache what it makes.
+REGISTRATION_VERSION = 1
+
+
+class Registered(NamedTuple):
+    """An aligned face, and its eyes in the photo (or in the crop, if that is all there is)."""
+
+    face: Grey
+    eyes: Eyes
+
+
+def register(crop: Crop) -> Registered:
+    """Fits a crop to the average face, since eye points are least exact under a covering."""
+    from occluface.methods.registration import find_eyes
+
+    eyes = find_eyes(crop.pixels, crop.eyes)
+    face = warp(crop.pixels, eyes, FACE_EYES, FACE_SHAPE)
+    return Registered(face, carry(eyes, crop.eyes, crop.eyes_in_photo or crop.eyes))
+
+
+def align_face(
+    image: ImageSource, eyes: ArrayLike | None = None, *, color: Color = "rgb", refine: bool = False
+) -> Grey:
+    """Returns a photo's face as 160×128 grey pixels, with its eyes at (36, 64) and (92, 64).
+
+    Without `eyes`, the largest face is detected and registered to the average face, and
+    `NoFaceError` is raised if there is none. `eyes` are two (x, y) points in the upright picture,
+    in either order. They need no OpenCV and are taken as exact, unless `refine` is set.
+    """
+    photo = read_image(image, color=color)
+    face = largest_face(photo) if eyes is None else face_at(eyes, photo.shape)
+    if eyes is None or refine:
+        return register(crop_face(photo, face.eyes)).face
+    return warp(photo, face.eyes, FACE_EYES, FACE_SHAPE)
