@@ -42,12 +42,13 @@ class Block(_Occluder):
     """An unrelated picture over `share` of the face, at a random place.
 
     The block is square until it is as wide or as tall as the face. `picture` is any image, by
-    default a drawn one. `within` = ((top, bottom), (left, right)) narrows where it may fall, as
-    shares of the room that it has to move in.
+    default a drawn one, and `brightness` multiplies it. `within` = ((top, bottom), (left, right))
+    narrows where it may fall, as shares of the room that it has to move in.
     """
 
     share: float
     picture: ImageSource | None = field(default=None, repr=False)
+    brightness: float = 1
     within: tuple[tuple[float, float], tuple[float, float]] = ((0, 1), (0, 1))
 
     def __post_init__(self) -> None:
@@ -65,6 +66,7 @@ class Block(_Occluder):
         block = resize(
             _clouds() if self.picture is None else read_image(self.picture), (tall, wide)
         )
+        block = (block * float(self.brightness)).clip(0, 255).astype(np.uint8)
         room = np.array([[height - tall], [width - wide]])
         low, high = np.rint(room * self.within).astype(int).T
         corners = rng.integers(low, high, (len(faces), 2), endpoint=True)
@@ -167,7 +169,7 @@ def distortions(eye_line: float = EyeBar.eye_line) -> dict[str, Occluder | None]
     return {
         "A": None,
         "B": EyeBar(eye_line=eye_line),
-        "C": Block(0.13, within=((0.43, 1), (0.5, 1))),
+        "C": Block(0.13, within=((0.37, 1), (0.45, 1))),
         "D": Shadow(),
         "E": Patches(),
     }
