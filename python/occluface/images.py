@@ -160,7 +160,11 @@ def _decode(source: Any) -> Grey:
         source = io.BytesIO(source)
     elif not (hasattr(source, "seekable") and source.seekable()):
         source = io.BytesIO(source.read())  # a slow stream must not hold up `_open`'s lock
-    return _from_pillow(_open(source))
+    image = _open(source)
+    if image.width * image.height > 2_000_000:
+        # A JPEG's brightness alone decodes twice as fast, and differs only where colours clip.
+        image.draft("L", None)
+    return _from_pillow(image)
 
 
 def _open(file: IO[bytes]) -> Image.Image:

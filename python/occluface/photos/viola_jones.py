@@ -4,6 +4,7 @@ One cascade alone misses a quarter of masked faces, so three vote, and a pair of
 for a face that gets few votes. Every constant here was measured on BioID.
 """
 
+from itertools import permutations
 from pathlib import Path
 
 import cv2
@@ -16,9 +17,13 @@ from occluface.photos.cropping import carry, warp
 from occluface.photos.face import Eyes, as_complex, as_points, distinct
 from occluface.photos.view import View
 
-# Where the eyes lie in a cascade's window, as shares of its side.
-_EYES_IN_WINDOW = np.array([0.315 + 0.38j, 0.685 + 0.38j])
-_SURE_VOTES = 12
+# Where the eyes lie in a face cascade's window, and the pupil in the eye cascade's, as x + iy in
+# shares of the window's side.
+_EYES_IN_WINDOW = np.array([0.324 + 0.366j, 0.676 + 0.366j])
+_PUPIL_IN_WINDOW = 0.55 + 0.52j
+
+# Windows that must agree. Clutter seldom gets 10, and a bare face seldom under 35.
+_LIKELY_FACE, _SURE_FACE, _LIKELY_EYE = 12, 30, 3
 
 _LOOK_SHAPE = (64, 112)
 _LOOK_EYES: Eyes = ((31.5, 32.0), (79.5, 32.0))
@@ -28,15 +33,47 @@ class ViolaJones:
     """A detector for one thread at a time."""
 
     def __init__(self) -> None:
-        self._faces = [_load(f"frontalface_{name}") for name in ("default", "alt", "alt2")]
-        self._eye = _load("eye")
+        self._face_cascades = [_load(f"frontalface_{name}") for name in ("default", "alt", "alt2")]
+        self._eye_cascade = _load("eye")
 
     def detect(self, photo: Grey) -> list[Eyes]:
-        """The eyes of every face."""
-        view = View(photo).shrunk(longest=480).padded(24)
-        windows = np.concatenate([_windows(face, view.pixels, 40) for face in self._faces])
-        groups = _group(windows[:, :1] + windows[:, 1:] * _EYES_IN_WINDOW)
-        return distinct([view.to_photo(eyes) for votes, eyes in groups if votes >= _SURE_VOTES])
+        """The eyes of every sure face, or failing that of the likeliest one."""
+        whole = View(photo).shrunk(longest=480)
+        faces = self._faces(whole.padded(24))
+        if not _with_votes(faces, _SURE_FACE):  # a tight crop lacks the surroundings of a window
+            faces += self._faces(whole.shrunk(longest=96).padded(32))
+        found = (
+            _with_votes(faces, _SURE_FACE)
+            or _with_votes(self._eye_pairs(whole), _LIKELY_EYE)[:1]
+            or _with_votes(faces, _LIKELY_FACE)[:1]
+        )
+        return distinct([self._look_again(photo, eyes) for eyes in distinct(found)])
+
+    def _faces(self, view: View) -> list[tuple[int, Eyes]]:
+        windows = np.concatenate([_windows(c, view.pixels, 40) for c in self._face_cascades])
+        pairs = windows[:, :1] + windows[:, 1:] * _EYES_IN_WINDOW
+        groups = _group(pairs, reach=0.11 * windows[:, 1].real)
+        return [(votes, view.to_photo(as_points(*pair))) for votes, pair in groups]
+
+    def _eye_pairs(self, view: View) -> list[tuple[int, Eyes]]:
+        """Every two eyes that are alike in size, about level, and a fitting distance apart."""
+        windows = _windows(self._eye_cascade, view.pixels, 20)
+        windows[:, 0] += windows[:, 1] * _PUPIL_IN_WINDOW
+        pairs = []
+        eyes = _group(windows, reach=0.35 * windows[:, 1].real)
+        for (votes, (left, side)), (other_votes, (right, other_side)) in permutations(eyes, 2):
+            gap = (right - left) / abs(side + other_side) * 2
+            if 0.7 < abs(side / other_side) < 1.4 and 1.1 < gap.real < 2.3 and abs(gap.imag) < 0.5:
+                pairs.append((min(votes, other_votes), view.to_photo(as_points(left, right))))
+        return pairs
+
+    def _look_again(self, photo: Grey, eyes: Eyes) -> Eyes:
+        """Better eye points, if both eyes show in a close-up. A window says nothing of a tilt."""
+        close = View(warp(photo, eyes, _LOOK_EYES, _LOOK_SHAPE))
+        for found in _with_votes(self._eye_pairs(close), _LIKELY_EYE):
+            if np.abs(np.subtract(found, _LOOK_EYES)).max() < 12:
+                return carry(found, _LOOK_EYES, eyes)
+        return eyes
 
 
 def _load(name: str) -> "cv2.CascadeClassifier":
@@ -50,23 +87,30 @@ def _load(name: str) -> "cv2.CascadeClassifier":
 
 
 def _windows(
-    cascade: "cv2.CascadeClassifier", pixels: Grey, smallest: int, largest: int = 0
+    cascade: "cv2.CascadeClassifier", pixels: Grey, smallest: int
 ) -> NDArray[np.complex128]:
     """Every window that passes the cascade, as a row of its corner x + iy and its side."""
-    found = cascade.detectMultiScale(
-        pixels, 1.1, 0, minSize=(smallest,) * 2, maxSize=(largest,) * 2
-    )
-    rows = [(complex(x - 0.5, y - 0.5), side) for x, y, side, _ in found]
+    found = cascade.detectMultiScale(pixels, 1.1, minNeighbors=0, minSize=(smallest, smallest))
+    # Sorted, because OpenCV's threads deliver them in any order.
+    rows = [(complex(x - 0.5, y - 0.5), side) for x, y, side, _ in sorted(map(tuple, found))]
     return np.array(rows, complex).reshape(-1, 2)
 
 
-def _group(pairs: NDArray[np.complex128]) -> list[tuple[int, Eyes]]:
-    """Gathers pairs of eyes that agree into their count and mean, the largest group first."""
+def _group(
+    rows: NDArray[np.complex128], reach: NDArray[np.float64]
+) -> list[tuple[int, NDArray[np.complex128]]]:
+    """Gathers rows that lie within `reach` of a central one, and gives their count and mean."""
+    near = np.array([np.abs(rows - row).max(axis=1) for row in rows]) < reach[:, None]
+    neighbours, free = near.sum(axis=1), np.ones(len(rows), bool)
     groups = []
-    while len(pairs):
-        apart = np.abs(pairs[:, 1] - pairs[:, 0])
-        near = np.abs(pairs[:, None] - pairs).max(axis=2) < 0.3 * apart[:, None]
-        members = near[near.sum(axis=1).argmax()]
-        groups.append((int(members.sum()), as_points(*pairs[members].mean(axis=0))))
-        pairs = pairs[~members]
+    for centre in np.argsort(-neighbours, kind="stable"):
+        if free[centre]:
+            members = near[centre] & free
+            groups.append((int(members.sum()), rows[members].mean(axis=0)))
+            free &= ~members
     return groups
+
+
+def _with_votes(candidates: list[tuple[int, Eyes]], least: int) -> list[Eyes]:
+    """The candidates with at least so many votes, the best first."""
+    return [eyes for votes, eyes in sorted(candidates, reverse=True) if votes >= least]
