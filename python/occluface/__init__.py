@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from occluface._core import __version__
 from occluface.errors import (
+    DetectorError,
     GalleryError,
     ImageError,
     MultipleFacesError,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from occluface.photos import align_face
 
 __all__ = [
+    "DetectorError",
     "Gallery",
     "GalleryError",
     "ImageError",
