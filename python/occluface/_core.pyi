@@ -1,3 +1,43 @@
+from collections.abc import Sequence
+from typing import Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Faces: TypeAlias = NDArray[np.uint8]  # (n, h, w), in C order
+_Floats: TypeAlias = NDArray[np.float64]
+_Boxes: TypeAlias = Sequence[tuple[int, int, int, int]]  # top, left, height, width
+
 __version__: str
 
 def simd_level() -> str: ...
+def thread_count(n_threads: int | None) -> int: ...
+
+@final
+class Cancel:
+    def __new__(cls) -> Self: ...
+    def set(self) -> None: ...
+
+@final
+class ModularModel:
+    def __new__(cls, state: bytes) -> Self: ...
+    @staticmethod
+    def fit(
+        method: str,
+        faces: _Faces,
+        people: Sequence[int],
+        blocks: _Boxes,
+        n_threads: int | None,
+        cancel: Cancel,
+    ) -> ModularModel: ...
+    def distances(
+        self, faces: _Faces, wanted: NDArray[np.bool], n_threads: int | None
+    ) -> _Floats: ...
+
+def mean_face(faces: _Faces, images: Sequence[int], n_threads: int | None) -> _Floats: ...
+def block_statistics(
+    faces: _Faces, blocks: _Boxes, reference: NDArray[np.float32], n_threads: int | None
+) -> _Floats: ...
+def block_totals(
+    total: str, distances: _Floats, kept: NDArray[np.bool], floor: float, n_threads: int | None
+) -> _Floats: ...

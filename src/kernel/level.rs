@@ -73,4 +73,25 @@ impl Simd {
     pub fn level(self) -> Level {
         self.0
     }
+
+    /// Whether the level includes AVX2 and FMA.
+    pub fn has_avx2(self) -> bool {
+        matches!(self.0, Level::Avx2 | Level::Vnni)
+    }
+
+    /// Runs plain Rust with the compiler free to use this level's vectors. That reaches only the
+    /// code inlined into `work`, so mark it and what it calls `#[inline(always)]`.
+    #[inline(always)]
+    pub fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2() {
+            #[target_feature(enable = "avx2,fma")]
+            fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+                work()
+            }
+            // SAFETY: `self` proves that the CPU has AVX2 and FMA.
+            return unsafe { with_avx2(work) };
+        }
+        work()
+    }
 }

@@ -1,8 +1,7 @@
 """What the three scikit-learn classifiers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
-from numbers import Integral
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from occluface.images import as_stack
+from occluface.methods.parameters import check_count
 
 Faces = NDArray[np.uint8]
 
@@ -35,7 +35,7 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The label of each face."""
         winners = self._in_chunks(lambda faces: self._scores(faces).argmax(axis=1), X)
-        return self.classes_[winners]
+        return np.take(self.classes_, winners)
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """`person_scores`, but for two people the second's lead, as scikit-learn expects."""
@@ -75,18 +75,13 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _in_chunks(self, answer: Callable[[Faces], NDArray[Any]], X: ArrayLike) -> NDArray[Any]:
         """`answer`, which gives a row a probe, for all of `X`."""
+        faces = self._probes(X)
+        return by_chunks(answer, self._chunk_size(), faces)
+
+    def _probes(self, X: ArrayLike) -> Faces:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        faces = self._read(X, fitting=False)
-        size = self._chunk_size()
-        first = answer(faces[:size])
-        if len(faces) <= size:
-            return first
-        rows = np.empty((len(faces), *first.shape[1:]), first.dtype)
-        rows[:size] = first
-        for start in range(size, len(faces), size):
-            rows[start : start + size] = answer(faces[start : start + size])
-        return rows
+        return self._read(X, fitting=False)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -97,13 +92,14 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
 
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    """Refuses a parameter that is not one of `choices`."""
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
-
-
-def check_count(name: str, value: Any) -> None:
-    """Refuses a parameter that is not a positive whole number."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
+def by_chunks(answer: Callable[..., NDArray[Any]], size: int, *inputs: Any) -> NDArray[Any]:
+    """`answer(*inputs)`, worked out `size` rows at a time."""
+    count = len(inputs[0])
+    first = answer(*(rows[:size] for rows in inputs))
+    if count <= size:
+        return first
+    result = np.empty((count, *first.shape[1:]), first.dtype)
+    result[:size] = first
+    for start in range(size, count, size):
+        result[start : start + size] = answer(*(rows[start : start + size] for rows in inputs))
+    return result

@@ -1,0 +1,106 @@
+//! Eigen-decompositions of symmetric matrices.
+
+pub mod lapack;
+
+use ndarray::{Array1, Array2, Axis, s};
+use ndarray_linalg::{EighInto, UPLO};
+
+use crate::error::Result;
+
+/// Eigenvalues, the largest first, and a unit eigenvector for each as a row.
+pub struct Eigen {
+    pub values: Array1<f64>,
+    pub vectors: Array2<f64>,
+}
+
+impl Eigen {
+    /// Decomposes a symmetric matrix. Each vector's largest entry is positive, so that the result
+    /// does not depend on the LAPACK.
+    pub fn new(matrix: Array2<f64>) -> Result<Self> {
+        if matrix.is_empty() {
+            return Ok(Self {
+                values: Array1::zeros(0),
+                vectors: matrix,
+            });
+        }
+        let (values, columns) = matrix.eigh_into(UPLO::Lower)?;
+        let mut vectors = columns
+            .t()
+            .slice(s![..;-1, ..])
+            .as_standard_layout()
+            .into_owned();
+        for mut vector in vectors.outer_iter_mut() {
+            let largest = vector.fold(
+                0.0_f64,
+                |most, &x| if x.abs() > most.abs() { x } else { most },
+            );
+            vector *= largest.signum();
+        }
+        Ok(Self {
+            values: values.slice_move(s![..;-1]),
+            vectors,
+        })
+    }
+
+    /// Drops the eigenvalues that rounding error could have made of zero. `scale` is the size of
+    /// the numbers that the matrix was computed from, if above its largest eigenvalue.
+    pub fn above_noise(self, scale: f64) -> Self {
+        let largest = self.values.first().map_or(scale, |value| value.max(scale));
+        let noise = self.values.len() as f64 * f64::EPSILON * largest;
+        let rank = self
+            .values
+            .iter()
+            .take_while(|&&value| value > noise)
+            .count();
+        Self {
+            values: self.values.slice_move(s![..rank]),
+            vectors: self.vectors.slice_move(s![..rank, ..]),
+        }
+    }
+
+    /// T = Λ^(−½)Vᵀ. If the matrix was WWᵀ, the rows of TW are an orthonormal basis of W's rows.
+    ///
+    /// Applying T and squaring keeps the accuracy that the pseudo-inverse TᵀT would lose.
+    pub fn whitening(self) -> Array2<f64> {
+        self.vectors / self.values.mapv(f64::sqrt).insert_axis(Axis(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+    use crate::bindings::link_lapack_for_tests;
+
+    #[test]
+    fn eigenvalues_descend_and_signs_are_fixed() {
+        link_lapack_for_tests();
+        let eigen = Eigen::new(array![[34.0, -12.0], [-12.0, 41.0]]).unwrap();
+        assert!((eigen.values - array![50.0, 25.0]).abs().sum() < 1e-12);
+        assert!(
+            (eigen.vectors - array![[-0.6, 0.8], [0.8, 0.6]])
+                .abs()
+                .sum()
+                < 1e-12
+        );
+    }
+
+    #[test]
+    fn whitening_gives_an_orthonormal_basis_of_dependent_rows() {
+        link_lapack_for_tests();
+        let rows = array![
+            [1.0, 2.0, 3.0],
+            [2.0, 4.0, 6.0],
+            [0.0, 0.0, 0.0],
+            [5.0, 1.0, 0.0]
+        ];
+        let whitening = Eigen::new(rows.dot(&rows.t()))
+            .unwrap()
+            .above_noise(0.0)
+            .whitening();
+        let basis = whitening.dot(&rows);
+        assert_eq!(basis.nrows(), 2);
+        assert!((basis.dot(&basis.t()) - Array2::<f64>::eye(2)).abs().sum() < 1e-12);
+    }
+}
