@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
-
 from occluface import __version__
 from occluface.cli import COMMANDS, main
 from occluface.cli.output import print_json, printable
@@ -48,7 +47,7 @@ def test_errors_become_a_message_and_a_status(monkeypatch, error, status, messag
     assert (result.exit_code, result.stdout, result.stderr) == (status, "", message)
 
 
-@pytest.mark.parametrize("text", ["Zoë O'Neil", "李 雷", "علی\u200cرضا", "=1+1", "a\u00a0b"])
+@pytest.mark.parametrize("text", ["Zoë O'Neil", "李 雷", "می\u200cروم", "=1+1", "a\u00a0b"])
 def test_ordinary_text_prints_unchanged(text):
     assert printable(text) == text
 

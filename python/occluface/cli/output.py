@@ -4,6 +4,7 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterable
+from contextlib import nullcontext
 from enum import IntEnum
 from typing import TypeVar
 
@@ -42,13 +43,16 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=str, allow_nan=False))
 
 
+def say(text: str, *, err: bool = False) -> None:
+    """Prints a line, above the progress bar if one is showing."""
+    bars = sys.modules.get("tqdm")
+    with nullcontext() if bars is None else bars.tqdm.external_write_mode():
+        click.echo(text, err=err)
+
+
 def warn(message: object) -> None:
-    """Prints a message on standard error, above the progress bar if one is showing."""
-    text = "\n".join(map(printable, str(message).split("\n")))
-    if "tqdm" in sys.modules:
-        sys.modules["tqdm"].tqdm.write(text, file=sys.stderr)
-    else:
-        click.echo(text, err=True)
+    """Prints a message on standard error. It may quote labels and paths as they are."""
+    say("\n".join(map(printable, str(message).split("\n"))), err=True)
 
 
 def progress(
