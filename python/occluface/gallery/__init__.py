@@ -1,0 +1,1 @@
+"""Enrol people, identify them, and refuse strangers."""
