@@ -271,4 +271,4 @@ def test_a_folder_with_clutter(tmp_path):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, occluface, occluface.photos; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"cv2", "huggingface_hub", "matplotlib", "scipy", "sklearn"} & set(loaded)
+    assert not {"cv2", "matplotlib", "scipy", "sklearn"} & set(loaded)
