@@ -1,7 +1,5 @@
 """The errors that occluface raises on purpose."""
 
-from numbers import Integral
-
 
 class OcclufaceError(Exception):
     """The base of the family."""
@@ -25,9 +23,3 @@ class GalleryError(OcclufaceError):
 
 class DetectorError(OcclufaceError):
     """No face detector can be loaded."""
-
-
-def check_count(name: str, value: object) -> None:
-    """Refuses a parameter that is not a positive whole number."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")

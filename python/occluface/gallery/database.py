@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from occluface.errors import GalleryError
+from occluface.methods.parameters import check_choice
 
 Mode: TypeAlias = Literal["r", "w", "c"]
 
@@ -32,8 +33,7 @@ class Database:
     """A gallery's file, or its memory when `path` is None. Hold `lock` around every use."""
 
     def __init__(self, path: str | os.PathLike[str] | None, mode: Mode) -> None:
-        if mode not in ("r", "w", "c"):
-            raise ValueError(f"mode must be 'r', 'w' or 'c', got {mode!r}")
+        check_choice("mode", mode, ("r", "w", "c"))
         if path is None and mode != "c":
             raise ValueError(f"mode={mode!r} opens an existing gallery, so it needs a path")
         self.path = None if path is None else Path(path).absolute()
