@@ -35,9 +35,9 @@ def explain_modular(
     )
     area = sheet.panel("Why each block is kept (blue) or dropped (orange)", caption, 620)
     charts = {
-        "H, entropy: the variety of its greys": found.entropy[0],
-        "E, energy: the sum of its squared pixels": found.energy[0],
-        "RMSE: its difference from the mean face": found.rmse[0],
+        "H: entropy of its greys": found.entropy[0],
+        "E: sum of squared pixels": found.energy[0],
+        "RMSE: unlike the mean face": found.rmse[0],
         "s = H * E / RMSE": found.score[0],
     }
     for index, (title, values) in enumerate(charts.items()):
@@ -84,6 +84,7 @@ def _draw_bars(
     top, base = area.top + 24, area.bottom - 18
     finite = values[np.isfinite(values)]
     highest = finite.max(initial=0) or 1
+    sheet.text((area.right, area.top + 8), f"max {highest:.3g}", FAINT, size=12, anchor="rm")
     step = (area.right - area.left) / len(values)
     for index, share in enumerate(np.minimum(values / highest, 1)):
         left = area.left + step * index

@@ -57,11 +57,15 @@ def distinct(found: list[Eyes]) -> list[Eyes]:
     """Drops every face that overlaps an earlier one."""
     kept: list[Eyes] = []
     for eyes in found:
-        a, b = as_complex(eyes)
-        others = map(as_complex, kept)
-        if all(abs(a + b - c - d) / 2 > max(abs(b - a), abs(d - c)) for c, d in others):
+        if not any(overlap(eyes, other) for other in kept):
             kept.append(eyes)
     return kept
+
+
+def overlap(eyes: Eyes, other: Eyes) -> bool:
+    """Whether two faces are too close to be two people."""
+    (a, b), (c, d) = as_complex(eyes), as_complex(other)
+    return abs(a + b - c - d) / 2 <= max(abs(b - a), abs(d - c))
 
 
 def as_complex(eyes: Eyes) -> tuple[complex, complex]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from occluface.errors import DetectorError
 from occluface.images import Grey
 from occluface.photos.cropping import carry, warp
-from occluface.photos.face import Eyes, as_complex, as_points, distinct
+from occluface.photos.face import Eyes, as_points, distinct, overlap
 from occluface.photos.view import View
 
 # Where the eyes lie in a face cascade's window, and the pupil in the eye cascade's, as x + iy in
@@ -25,6 +25,8 @@ _PUPIL_IN_WINDOW = 0.55 + 0.52j
 # Windows that must agree. Clutter seldom gets 10, and a bare face seldom under 35.
 _LIKELY_FACE, _SURE_FACE, _LIKELY_EYE = 12, 30, 3
 
+_VOTE_SHAPE = (104, 104)
+_VOTE_EYES: Eyes = ((41.0, 44.0), (62.0, 44.0))
 _LOOK_SHAPE = (64, 112)
 _LOOK_EYES: Eyes = ((31.5, 32.0), (79.5, 32.0))
 
@@ -33,15 +35,23 @@ class ViolaJones:
     """A detector for one thread at a time."""
 
     def __init__(self) -> None:
-        self._face_cascades = [_load(f"frontalface_{name}") for name in ("default", "alt", "alt2")]
+        self._face_cascades = [_load(f"frontalface_{name}") for name in ("alt2", "alt", "default")]
         self._eye_cascade = _load("eye")
 
     def detect(self, photo: Grey) -> list[Eyes]:
         """The eyes of every sure face, or failing that of the likeliest one."""
         whole = View(photo).shrunk(longest=480)
-        faces = self._faces(whole.padded(24))
-        if not _with_votes(faces, _SURE_FACE):  # a tight crop lacks the surroundings of a window
-            faces += self._faces(whole.shrunk(longest=96).padded(32))
+        # One cascade proposes and all vote, which is far cheaper than three full searches. The
+        # thumbnail is for tight crops, which lack the surroundings that a window takes in.
+        proposals = [
+            eyes
+            for view in (whole.shrunk(longest=280).padded(12), whole.shrunk(longest=48).padded(16))
+            for _, eyes in _faces(self._face_cascades[:1], view, smallest=20)
+        ]
+        faces: list[tuple[int, Eyes]] = []
+        for eyes in proposals:
+            if not any(overlap(eyes, sure) for sure in _with_votes(faces, _SURE_FACE)):
+                faces += self._vote(photo, eyes)
         found = (
             _with_votes(faces, _SURE_FACE)
             or _with_votes(self._eye_pairs(whole), _LIKELY_EYE)[:1]
@@ -49,11 +59,12 @@ class ViolaJones:
         )
         return distinct([self._look_again(photo, eyes) for eyes in distinct(found)])
 
-    def _faces(self, view: View) -> list[tuple[int, Eyes]]:
-        windows = np.concatenate([_windows(c, view.pixels, 40) for c in self._face_cascades])
-        pairs = windows[:, :1] + windows[:, 1:] * _EYES_IN_WINDOW
-        groups = _group(pairs, reach=0.11 * windows[:, 1].real)
-        return [(votes, view.to_photo(as_points(*pair))) for votes, pair in groups]
+    def _vote(self, photo: Grey, eyes: Eyes) -> list[tuple[int, Eyes]]:
+        close = View(warp(photo, eyes, _VOTE_EYES, _VOTE_SHAPE))
+        if len(_windows(self._face_cascades[0], close.pixels, smallest=44)) < 2:
+            return []
+        faces = _faces(self._face_cascades, close, smallest=44)
+        return [(votes, carry(found, _VOTE_EYES, eyes)) for votes, found in faces]
 
     def _eye_pairs(self, view: View) -> list[tuple[int, Eyes]]:
         """Every two eyes that are alike in size, about level, and a fitting distance apart."""
@@ -84,6 +95,16 @@ def _load(name: str) -> "cv2.CascadeClassifier":
             "its place, or name YuNet's weights in OCCLUFACE_DETECTOR, or pass eyes="
         )
     return cv2.CascadeClassifier(str(path))
+
+
+def _faces(
+    cascades: "list[cv2.CascadeClassifier]", view: View, smallest: int
+) -> list[tuple[int, Eyes]]:
+    """Each face that the cascades see, with the number of windows that agree on it."""
+    windows = np.concatenate([_windows(cascade, view.pixels, smallest) for cascade in cascades])
+    pairs = windows[:, :1] + windows[:, 1:] * _EYES_IN_WINDOW
+    groups = _group(pairs, reach=0.11 * windows[:, 1].real)
+    return [(votes, view.to_photo(as_points(*pair))) for votes, pair in groups]
 
 
 def _windows(
