@@ -171,8 +171,8 @@ def test_a_read_only_memory_map(tmp_path):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (np.where(GREY == GREY[0, 0], np.nan, GREY), "NaN"),
-        (np.where(GREY == GREY[0, 0], -np.inf, GREY), "infinity"),
+        (np.array([[0.5, np.nan]]), "NaN"),
+        (np.array([[0.5, -np.inf]]), "infinity"),
         (np.array([[-3, 9]]), "from -3 to 9"),
         (np.array([[-0.5, 0.5]]), "from -0.5 to 0.5"),
         (np.array([[0, 300]]), "from 0 to 300"),

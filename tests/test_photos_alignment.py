@@ -22,7 +22,7 @@ def spots_in(image):
 @pytest.mark.parametrize("degrees", [-40, 0, 7])
 def test_the_eyes_land_on_their_marks(apart, degrees):
     half = apart / 2 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-    eyes = np.array([(400.3, 290.6) - half, (400.3, 290.6) + half])
+    eyes = np.add([-half, half], (400.3, 290.6))
     photo = with_spots((600, 800), eyes)
     face = align_face(photo, eyes)
     assert face.shape == (160, 128)

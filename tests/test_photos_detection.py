@@ -64,6 +64,17 @@ def test_a_48_megapixel_photo(detector):
     assert_found(only_face(resize(photo, (6000, 8000))), 25 * eyes)
 
 
+def test_a_small_face_in_a_large_photo(detector):
+    tile, eyes = photo_of(eye_distance=46)
+    photo = np.full((2400, 3200), 180, np.uint8)
+    photo[:240, :320] = tile
+    assert_found(only_face(photo), eyes)
+    photo[1000:2200, 1000:2600] = resize(tile, (1200, 1600))
+    large, small = detect_faces(photo, small_too=True)
+    assert_found(large, 5 * eyes + 1000)
+    assert_found(small, eyes)
+
+
 def test_several_faces_come_largest_first(detector):
     small = draw_photo(1, shape=(300, 480), centre=(100, 120), eye_distance=34)
     large = draw_photo(2, centre=(330, 120), eye_distance=52, background=small.image)

@@ -14,16 +14,25 @@ from occluface.images import Grey
 from occluface.photos.face import Eyes, Face, as_complex, face_around
 from occluface.photos.weights import fetch_weights
 
+_QUICK_SIZE, _LARGEST_SIZE = 640, 1600
+
 
 class Detector(Protocol):
-    def detect(self, photo: Grey) -> list[Eyes]: ...
+    def detect(self, photo: Grey, longest: int) -> list[Eyes]:
+        """The eyes of the faces that show in the photo at `longest` pixels across."""
 
 
-def detect_faces(photo: Grey) -> list[Face]:
-    """Every face in an upright grey photo, the largest first."""
-    found = [as_complex(eyes) for eyes in _pool.detect(photo)]
-    found.sort(key=lambda eyes: abs(eyes[1] - eyes[0]), reverse=True)
-    return [face_around(left, right, photo.shape) for left, right in found]
+def detect_faces(photo: Grey, *, small_too: bool = False) -> list[Face]:
+    """The faces in an upright grey photo, the largest first.
+
+    A large photo is searched at a reduced size. It is searched in more detail, for faces that
+    are small in it, if that finds none or if `small_too` is set.
+    """
+    detailed = min(max(max(photo.shape) // 2, _QUICK_SIZE), _LARGEST_SIZE)
+    found = [] if small_too or detailed == _QUICK_SIZE else _pool.detect(photo, _QUICK_SIZE)
+    pairs = [as_complex(eyes) for eyes in found or _pool.detect(photo, detailed)]
+    pairs.sort(key=lambda eyes: abs(eyes[1] - eyes[0]), reverse=True)
+    return [face_around(left, right, photo.shape) for left, right in pairs]
 
 
 def largest_face(photo: Grey) -> Face:
@@ -88,7 +97,7 @@ class _Pool:
         self._make: Callable[[], Detector]
         self._opencv_threads: int | None = None
 
-    def detect(self, photo: Grey) -> list[Eyes]:
+    def detect(self, photo: Grey, longest: int) -> list[Eyes]:
         setting = os.environ.get("OCCLUFACE_DETECTOR", "")
         with self._turn:
             if setting != self._setting:
@@ -102,7 +111,7 @@ class _Pool:
             else:
                 detector = self._idle.get()
         try:
-            return detector.detect(photo)
+            return detector.detect(photo, longest)
         finally:
             self._idle.put(detector)
 

@@ -38,14 +38,15 @@ class ViolaJones:
         self._face_cascades = [_load(f"frontalface_{name}") for name in ("alt2", "alt", "default")]
         self._eye_cascade = _load("eye")
 
-    def detect(self, photo: Grey) -> list[Eyes]:
+    def detect(self, photo: Grey, longest: int) -> list[Eyes]:
         """The eyes of every sure face, or failing that of the likeliest one."""
-        whole = View(photo).shrunk(longest=480)
+        whole = View(photo).shrunk(longest)
+        coarse = whole.shrunk(longest * 7 // 16).padded(12)
         # One cascade proposes and all vote, which is far cheaper than three full searches. The
         # thumbnail is for tight crops, which lack the surroundings that a window takes in.
         proposals = [
             eyes
-            for view in (whole.shrunk(longest=280).padded(12), whole.shrunk(longest=48).padded(16))
+            for view in (coarse, whole.shrunk(longest=48).padded(16))
             for _, eyes in _faces(self._face_cascades[:1], view, smallest=20)
         ]
         faces: list[tuple[int, Eyes]] = []
@@ -54,7 +55,7 @@ class ViolaJones:
                 faces += self._vote(photo, eyes)
         found = (
             _with_votes(faces, _SURE_FACE)
-            or _with_votes(self._eye_pairs(whole), _LIKELY_EYE)[:1]
+            or _with_votes(self._eye_pairs(whole.shrunk(longest=480)), _LIKELY_EYE)[:1]
             or _with_votes(faces, _LIKELY_FACE)[:1]
         )
         return distinct([self._look_again(photo, eyes) for eyes in distinct(found)])

@@ -26,9 +26,9 @@ class YuNet:
         # One network for each size of input, because a change of size reallocates it.
         self._whole, self._thumbnail, self._close = (_load(weights) for _ in range(3))
 
-    def detect(self, photo: Grey) -> list[Eyes]:
+    def detect(self, photo: Grey, longest: int) -> list[Eyes]:
         """The eyes of every face."""
-        whole = View(photo).shrunk(longest=640)
+        whole = View(photo).shrunk(longest)
         # A face that fills the picture is beyond the sizes that YuNet knows.
         thumbnail = whole.shrunk(longest=128).padded(16)
         found = [
