@@ -1,6 +1,7 @@
 """The papers' equations in plain float64 NumPy, with no shortcut that the package takes."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 
 def blocks(images, grid):
@@ -61,3 +62,25 @@ def coefficients(grid, references, probe):
         rmse = np.sqrt(np.mean((x - reference.mean(axis=0)) ** 2))
         rows.append([-np.sum(p * np.log2(p)), np.linalg.eigvalsh(x @ x.T).sum(), rmse])
     return np.transpose(rows)
+
+
+FACE_REGIONS = [np.s_[:53], np.s_[53:89, :60], np.s_[53:89, 60:], np.s_[89:115], np.s_[115:]]
+
+
+def klt_distances(images, labels, probes, components, metric):
+    """(probes, people) distances to the class means, in one region's two-dimensional KLT."""
+    mean = images.mean(axis=0)
+    centred = images - mean
+    u = np.linalg.eigh(sum(z @ z.T for z in centred))[1][:, -components:]
+    v = np.linalg.eigh(sum(z.T @ z for z in centred))[1][:, -components:]
+    enrolled, probed = (
+        np.array([(u.T @ (x - mean) @ v).ravel() for x in xs]) for xs in (images, probes)
+    )
+    centres = [enrolled[labels == label].mean(axis=0) for label in np.unique(labels)]
+    options = {"V": enrolled.var(axis=0)} if metric == "seuclidean" else {}
+    return cdist(probed, centres, metric, **options)
+
+
+def majority(votes):
+    """The commonest vote; among equals, the earliest."""
+    return max(votes, key=list(votes).count)

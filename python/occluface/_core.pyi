@@ -34,6 +34,21 @@ class ModularModel:
         self, faces: _Faces, wanted: NDArray[np.bool], n_threads: int | None
     ) -> _Floats: ...
 
+@final
+class RegionModel:
+    def __new__(cls, state: bytes) -> Self: ...
+    @staticmethod
+    def fit(
+        metric: str,
+        components: int,
+        faces: _Faces,
+        people: Sequence[int],
+        blocks: _Boxes,
+        n_threads: int | None,
+        cancel: Cancel,
+    ) -> RegionModel: ...
+    def distances(self, faces: _Faces, n_threads: int | None) -> _Floats: ...
+
 def mean_face(faces: _Faces, images: Sequence[int], n_threads: int | None) -> _Floats: ...
 def block_statistics(
     faces: _Faces, blocks: _Boxes, reference: NDArray[np.float32], n_threads: int | None

@@ -4,6 +4,7 @@ mod convert;
 mod evidence;
 mod lapack;
 mod modular;
+mod regions;
 
 use pyo3::prelude::*;
 
@@ -48,6 +49,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
     module.add_function(wrap_pyfunction!(thread_count, module)?)?;
     module.add_class::<PyCancel>()?;
+    module.add_class::<regions::RegionModel>()?;
     modular::register(module)?;
     evidence::register(module)
 }

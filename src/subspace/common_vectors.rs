@@ -67,13 +67,7 @@ impl CommonVectors {
     /// Writes each probe's distance to each person into its row of `out`.
     pub fn distances(&self, probes: &PixelRows, out: &mut [&mut [f64]]) {
         let simd = Simd::active();
-        let mut centred = Vec::with_capacity(probes.count() * self.centre.len());
-        for probe in probes.iter() {
-            centred
-                .extend(zip(probe, &self.centre).map(|(&pixel, centre)| f32::from(pixel) - centre));
-        }
-        let centred = Array2::from_shape_vec((probes.count(), self.centre.len()), centred)
-            .expect("a row a probe");
+        let centred = probes.minus(simd, &self.centre);
         let features = self
             .directions
             .compare(simd, Measure::Product, centred.view());

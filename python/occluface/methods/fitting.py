@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -29,7 +29,11 @@ def run_fit(fit: Callable[[_core.Cancel], Model]) -> Model:
     cancel = _core.Cancel()
     worker = ThreadPoolExecutor(1, thread_name_prefix="occluface-fit")
     try:
-        return worker.submit(work).result()
+        model = worker.submit(work)
+        # A signal does not always wake a wait: it may come just before, or go to another thread.
+        while wait([model], timeout=0.1).not_done:
+            pass
+        return model.result()
     finally:
         cancel.set()
         worker.shutdown(wait=False)

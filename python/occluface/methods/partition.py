@@ -18,6 +18,11 @@ class Box(NamedTuple):
     height: int
     width: int
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The index that picks the rectangle from an image."""
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
 
 @dataclass(frozen=True)
 class Partition:
@@ -52,4 +57,4 @@ class Partition:
 
     def split(self, image: NDArray[Any]) -> NDArray[Any]:
         """One image's pixels, a block a row."""
-        return np.stack([image[y : y + h, x : x + w].ravel() for y, x, h, w in self.boxes])
+        return np.stack([image[box.slices].ravel() for box in self.boxes])
