@@ -1,0 +1,1 @@
+"""Timing beside NumPy, for `occluface bench` and for the scripts in benches/."""
