@@ -12,11 +12,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from threadpoolctl import threadpool_info, threadpool_limits
+
 from occluface import ModularClassifier, RegionClassifier, _core
 from occluface.drawing import draw_faces
 from occluface.methods.fitting import run_fit
-from sklearn.base import clone
-from threadpoolctl import threadpool_info, threadpool_limits
 
 IMAGES, LABELS = draw_faces(8, 6)
 MODELS = [
@@ -113,7 +114,8 @@ def test_the_portable_level_reads_this_level_s_pickles_and_agrees():
 import pickle, sys
 from occluface import _core
 models, images = pickle.load(sys.stdin.buffer)
-pickle.dump((_core.simd_level(), [model.person_scores(images) for model in models]), sys.stdout.buffer)
+scores = [model.person_scores(images) for model in models]
+pickle.dump((_core.simd_level(), scores), sys.stdout.buffer)
 """
     models = [clone(model).fit(IMAGES[::2], LABELS[::2]) for model in MODELS]
     output = subprocess.check_output(
