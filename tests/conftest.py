@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# No test, nor any command that one starts, may download a detector.
+os.environ["OCCLUFACE_DETECTOR"] = "viola-jones"
+
 DATA = Path(os.environ.get("OCCLUFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 

@@ -1,0 +1,90 @@
+//! A probe's cells at every position, laid out for the kernels.
+
+use super::plane::HalfRow;
+use super::{BLOCKS, CHANNELS, COLUMNS, FIELD_HEIGHT, FIELD_WIDTH, PAIRS, TILE_CELLS, TILES};
+use crate::kernel::lanes::LANES;
+
+/// The longest cell. Sixteen products of two such cells, rounding included, fit 16 bits.
+pub const CELL_LENGTH: f32 = 43.0;
+/// Added to a field's values, since the kernels take one operand unsigned.
+pub const OFFSET: u8 = 64;
+/// The furthest that a block may be shifted either way, in positions.
+pub const MAX_SHIFT: i32 = 20;
+
+/// Blank cells surround the face, so that no shift needs a check.
+const MARGIN: usize = MAX_SHIFT as usize;
+pub const PITCH: usize = FIELD_WIDTH + 2 * MARGIN + LANES;
+const PLANE: usize = (FIELD_HEIGHT + 2 * MARGIN) * PITCH;
+
+/// The vectors that hold one value for each tile.
+pub const VECTORS: usize = TILES / LANES;
+/// One pair of one cell of every tile.
+pub type Layer<T> = [[[T; 2]; LANES]; VECTORS];
+/// The cells of all tiles, ordered by pair, then cell, then tile.
+pub type Layers<T> = [Layer<T>; PAIRS * TILE_CELLS];
+
+/// Down and to the right, in positions.
+pub type Shift = [i32; 2];
+
+/// A plane of positions for each pair of channels.
+pub struct Field(Vec<[u8; 2]>);
+
+impl Field {
+    pub(super) fn blank() -> Self {
+        Self(vec![[OFFSET; 2]; PAIRS * PLANE])
+    }
+
+    /// Rounds and stores a row of cells, none longer than [`CELL_LENGTH`].
+    #[inline(always)]
+    pub(super) fn set_row(&mut self, y: usize, cells: &[HalfRow; CHANNELS]) {
+        // Adding 2²³ leaves the rounded value in the lowest bits; `as` would not vectorise.
+        let byte = |value: f32| (value + (8_388_608.0 + f32::from(OFFSET))).to_bits() & 0xff;
+        for pair in 0..PAIRS {
+            let row = &mut self.0[pair * PLANE + (y + MARGIN) * PITCH + MARGIN..][..FIELD_WIDTH];
+            for x in 0..FIELD_WIDTH {
+                let both = byte(cells[2 * pair][x]) | byte(cells[2 * pair + 1][x]) << 8;
+                row[x] = (both as u16).to_le_bytes();
+            }
+        }
+    }
+
+    /// The plane of `pair` from the first cell of the shifted `block` on.
+    #[inline(always)]
+    pub(super) fn plane_at(&self, pair: usize, block: usize, [down, right]: Shift) -> &[[u8; 2]] {
+        let y = (MARGIN + 1 + block / COLUMNS * 8).strict_add_signed(down as isize);
+        let x = (MARGIN + 1 + block % COLUMNS * 8).strict_add_signed(right as isize);
+        &self.0[pair * PLANE + y * PITCH + x..]
+    }
+
+    /// Fills `layers`, or as many pairs as it has room for, with the cells of each shifted block.
+    pub(super) fn gather(&self, shifts: &[Shift; BLOCKS], layers: &mut [Layer<u8>]) {
+        for (pair, layers) in layers
+            .as_chunks_mut::<TILE_CELLS>()
+            .0
+            .iter_mut()
+            .enumerate()
+        {
+            for (block, &shift) in shifts.iter().enumerate() {
+                let plane = &self.plane_at(pair, block, shift)[..6 * PITCH + 7];
+                for cell in 0..2 * TILE_CELLS {
+                    let (layer, vector, lane) = place(block, cell);
+                    layers[layer][vector][lane] = plane[cell / 4 * 2 * PITCH + cell % 4 * 2];
+                }
+            }
+        }
+    }
+
+    /// The cells of each shifted block.
+    pub(super) fn layers(&self, shifts: &[Shift; BLOCKS]) -> Layers<u8> {
+        let mut layers = [[[[0; 2]; LANES]; VECTORS]; PAIRS * TILE_CELLS];
+        self.gather(shifts, &mut layers);
+        layers
+    }
+}
+
+/// The layer (of the first pair), vector and lane of one of a block's sixteen cells.
+#[inline(always)]
+pub const fn place(block: usize, cell: usize) -> (usize, usize, usize) {
+    let lane = cell / TILE_CELLS * COLUMNS + block % COLUMNS;
+    (cell % TILE_CELLS, block / COLUMNS, lane)
+}
