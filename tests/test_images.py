@@ -39,7 +39,7 @@ def png_that_claims(width, height):
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_orientation_gives_the_upright_picture(orientation, format, tmp_path):
-    upright = np.kron(GREY[:3, :2], np.ones((8, 8), np.uint8))  # flat blocks survive JPEG
+    upright = np.kron(GREY, np.ones((24, 24), np.uint8))  # flat blocks survive JPEG
     stored = [
         *(upright, upright[:, ::-1], upright[::-1, ::-1], upright[::-1]),
         *(upright.T, upright.T[::-1], upright.T[::-1, ::-1], upright.T[:, ::-1]),

@@ -24,15 +24,6 @@ ImageSource: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | Image.Imag
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "TIFF")
 _SUFFIX = re.compile(r"\.(jpe?g|jfif|png|p[bgnp]m|bmp|gif|webp|tiff?|hei[cf])", re.IGNORECASE)
 _EXIF_ORIENTATION = 0x0112
-_TO_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 # `warnings.catch_warnings` edits process-wide state, so threads take turns, and a fork waits.
 _warning_filters = threading.Lock()
@@ -199,14 +190,28 @@ def _cause(error: Exception) -> str:
 
 def _from_pillow(image: Image.Image) -> Grey:
     image.load()  # first, because a TIFF turns itself upright as it loads
-    turn = _TO_UPRIGHT.get(image.getexif().get(_EXIF_ORIENTATION, 1))
+    orientation = image.getexif().get(_EXIF_ORIENTATION)
     if image.mode.startswith(("I", "F")):  # convert("L") would clip these to white
         white = None if image.mode == "F" else 65535
         image = Image.fromarray(_to_8_bits(np.asarray(image), white))
     elif image.mode != "L":
         # Pillow warns when a palette with transparency goes straight to grey.
         image = (image.convert("RGBA") if image.mode == "P" else image).convert("L")
-    return _from_array(np.asarray(image if turn is None else image.transpose(turn)), "rgb")
+    return _from_array(_upright(np.asarray(image), orientation), "rgb")
+
+
+def _upright(pixels: Grey, orientation: object) -> Grey:
+    if orientation in (3, 4, 6, 7):
+        pixels = pixels[::-1]
+    if orientation in (2, 3, 7, 8):
+        pixels = pixels[:, ::-1]
+    if orientation not in (5, 6, 7, 8):
+        return pixels
+    # In strips that fit the cache: three times as fast as Pillow's or NumPy's transposition.
+    turned = np.empty(pixels.shape[::-1], np.uint8)
+    for top in range(0, len(pixels), 256):
+        turned[:, top : top + 256] = pixels[top : top + 256].T
+    return turned
 
 
 def _from_array(source: object, color: Color) -> Grey:

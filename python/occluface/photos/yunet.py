@@ -1,5 +1,7 @@
 """YuNet (Wu, Peng and Yu 2023), the small neural face detector that OpenCV runs."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -16,7 +18,8 @@ _THRESHOLD = 0.6
 # distance too low. Both were measured on BioID.
 _LOOK_SHAPE = (128, 128)
 _LOOK_EYES: Eyes = ((49.5, 54.0), (77.5, 54.0))
-_TOO_LOW = 0.03j * 28
+_LOOK_APART = math.dist(*_LOOK_EYES)
+_TOO_LOW = 0.03j * _LOOK_APART
 
 
 class YuNet:
@@ -30,13 +33,16 @@ class YuNet:
         """The eyes of every face."""
         whole = View(photo).shrunk(longest)
         # A face that fills the picture is beyond the sizes that YuNet knows.
-        thumbnail = whole.shrunk(longest=128).padded(16)
-        found = [
-            view.to_photo(eyes)
-            for network, view in [(self._whole, whole), (self._thumbnail, thumbnail)]
-            for eyes in _run(network, view.pixels)
+        thumbnail = View(whole.pixels).shrunk(longest=128).padded(16)
+        found = _run(self._whole, whole.pixels)
+        found += map(thumbnail.to_photo, _run(self._thumbnail, thumbnail.pixels))
+        refined = [
+            whole.to_photo(self._look_again(whole.pixels, eyes))
+            if math.dist(*eyes) >= _LOOK_APART  # then the photo itself would show no more
+            else self._look_again(photo, whole.to_photo(eyes))
+            for eyes in distinct(found)
         ]
-        return distinct([self._look_again(photo, eyes) for eyes in distinct(found)])
+        return distinct(refined)
 
     def _look_again(self, photo: Grey, eyes: Eyes) -> Eyes:
         """Better eye points: the mean over a level close-up and its mirror image."""
