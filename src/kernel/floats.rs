@@ -18,6 +18,11 @@ const RUN: usize = 512;
 
 type Lanes = [f32; LANES];
 
+/// Lanes that never straddle two cache lines.
+#[derive(Clone, Copy, Default, BorshSerialize, BorshDeserialize)]
+#[repr(align(32))]
+struct Aligned(Lanes);
+
 /// A way to compare two vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Measure {
@@ -30,8 +35,8 @@ pub enum Measure {
 /// Stored vectors, interleaved eight at a time.
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct Vectors {
-    /// Each panel holds, for each coordinate, that coordinate of eight vectors.
-    panels: Vec<Vec<Lanes>>,
+    /// Panels, end to end. Each holds, for each coordinate, that coordinate of eight vectors.
+    panels: Vec<Aligned>,
     count: usize,
     dimensions: usize,
 }
@@ -40,10 +45,10 @@ impl Vectors {
     /// Stores the rows of `vectors`.
     pub fn new(vectors: ArrayView2<f64>) -> Self {
         let (count, dimensions) = vectors.dim();
-        let mut panels = vec![vec![[0.0; LANES]; dimensions]; count.div_ceil(LANES)];
+        let mut panels = vec![Aligned::default(); count.div_ceil(LANES) * dimensions];
         for (index, vector) in vectors.outer_iter().enumerate() {
-            for (lanes, &value) in zip(&mut panels[index / LANES], vector) {
-                lanes[index % LANES] = value as f32;
+            for (lanes, &value) in zip(&mut panels[index / LANES * dimensions..], vector) {
+                lanes.0[index % LANES] = value as f32;
             }
         }
         Self {
@@ -53,6 +58,31 @@ impl Vectors {
         }
     }
 
+    /// The columns of the image that has these `rows`, each less the stored vector in its place.
+    pub fn subtracted_from_columns(&self, simd: Simd, rows: &[&[u8]]) -> Self {
+        let mut panels = self.panels.clone();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (coordinate, row) in rows.iter().enumerate() {
+                    let mut places = panels[coordinate..].iter_mut().step_by(self.dimensions);
+                    let subtract = |pixels: &[u8; LANES], Aligned(lanes): &mut Aligned| {
+                        *lanes = array::from_fn(|lane| f32::from(pixels[lane]) - lanes[lane]);
+                    };
+                    let (whole, rest) = row.as_chunks();
+                    zip(whole, &mut places).for_each(|(pixels, place)| subtract(pixels, place));
+                    if let Some(place) = places.next() {
+                        subtract(
+                            &array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0)),
+                            place,
+                        );
+                    }
+                }
+            },
+        );
+        Self { panels, ..*self }
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }
@@ -60,10 +90,9 @@ impl Vectors {
     /// `measure` of each row of `probes` with each stored vector, of shape (probes, stored).
     pub fn compare(&self, simd: Simd, measure: Measure, probes: ArrayView2<f32>) -> Array2<f32> {
         assert_eq!(probes.ncols(), self.dimensions, "vectors differ in length");
-        let probes = probes.as_standard_layout();
         let rows: Vec<&[f32]> = probes
-            .outer_iter()
-            .map(|row| row.to_slice().expect("a standard layout"))
+            .into_outer_iter()
+            .map(|row| row.to_slice().expect("a contiguous row"))
             .collect();
         let (add, larger) = (
             |a: f32, b: f32| a + b,
@@ -97,21 +126,21 @@ impl Vectors {
         step: impl Fn(f32, f32, f32) -> f32 + Copy,
         merge: impl Fn(f32, f32) -> f32 + Copy,
     ) -> Array2<f32> {
-        let width = self.panels.len();
+        let width = self.count.div_ceil(LANES);
         let mut results = vec![[0.0; LANES]; probes.len() * width];
         for start in (0..self.dimensions).step_by(RUN) {
             let run = start..self.dimensions.min(start + RUN);
             let probes: Vec<_> = probes.iter().map(|probe| &probe[run.clone()]).collect();
-            let panels: Vec<_> = self
-                .panels
-                .iter()
-                .map(|panel| &panel[run.clone()])
-                .collect();
-            // Tiles of 4 × 2 keep both multipliers busy. So do tiles of 1 × 4 until memory limits them.
-            let (fours, rest) = probes.as_chunks::<4>();
-            let (for_fours, for_rest) = results.split_at_mut(4 * fours.len() * width);
-            sweep::<4, 2>(simd, fours, &panels, for_fours, step, merge);
-            sweep::<1, 4>(simd, rest.as_chunks().0, &panels, for_rest, step, merge);
+            let panels = self.panels.chunks_exact(self.dimensions);
+            let panels: Vec<_> = panels.map(|panel| &panel[run.clone()]).collect();
+            // It takes eight sums or more at a time to keep both multipliers busy.
+            let (fives, rest) = probes.as_chunks::<5>();
+            let (pairs, last) = rest.as_chunks::<2>();
+            let (for_fives, rest) = results.split_at_mut(5 * fives.len() * width);
+            let (for_pairs, for_last) = rest.split_at_mut(2 * pairs.len() * width);
+            sweep::<5, 2>(simd, fives, &panels, for_fives, step, merge);
+            sweep::<2, 4>(simd, pairs, &panels, for_pairs, step, merge);
+            sweep::<1, 4>(simd, last.as_chunks().0, &panels, for_last, step, merge);
         }
         let padded =
             Array2::from_shape_vec((probes.len(), width * LANES), results.into_flattened());
@@ -125,7 +154,7 @@ impl Vectors {
 fn sweep<const R: usize, const P: usize>(
     simd: Simd,
     groups: &[[&[f32]; R]],
-    panels: &[&[Lanes]],
+    panels: &[&[Aligned]],
     results: &mut [Lanes],
     step: impl Fn(f32, f32, f32) -> f32 + Copy,
     merge: impl Fn(f32, f32) -> f32 + Copy,
@@ -153,7 +182,7 @@ fn sweep<const R: usize, const P: usize>(
 #[inline(always)]
 fn fold_tile<const R: usize, const P: usize>(
     probes: [&[f32]; R],
-    panels: [&[Lanes]; P],
+    panels: [&[Aligned]; P],
     step: impl Fn(f32, f32, f32) -> f32,
 ) -> [[Lanes; P]; R] {
     // Cutting every slice to one length lets the compiler drop the bounds checks.
@@ -161,11 +190,14 @@ fn fold_tile<const R: usize, const P: usize>(
     let probes: [_; R] = array::from_fn(|probe| &probes[probe][..length]);
     let panels: [_; P] = array::from_fn(|panel| &panels[panel][..length]);
     let mut sums = [[[0.0; LANES]; P]; R];
+    // Plain counted loops are what the compiler unrolls into vectors held in registers.
     for coordinate in 0..length {
-        for (sums, probe) in zip(&mut sums, probes) {
-            for (sums, panel) in zip(sums, panels) {
-                for (sum, stored) in zip(sums, panel[coordinate]) {
-                    *sum = step(*sum, probe[coordinate], stored);
+        for probe in 0..R {
+            for panel in 0..P {
+                let (value, stored) = (probes[probe][coordinate], panels[panel][coordinate].0);
+                let sums = &mut sums[probe][panel];
+                for lane in 0..LANES {
+                    sums[lane] = step(sums[lane], value, stored[lane]);
                 }
             }
         }
@@ -185,7 +217,7 @@ mod tests {
             (3, 2, 0),
             (1, 1, 1),
             (8, 4, 5),
-            (17, 9, RUN),
+            (17, 13, RUN),
             (41, 7, RUN + 1),
         ];
         for (count, probes, dimensions) in sizes {

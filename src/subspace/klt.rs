@@ -6,7 +6,7 @@
 use std::iter::zip;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut3, Axis, aview1, s};
+use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut3, Axis, aview1, s};
 
 use crate::error::Result;
 use crate::faces::{Block, Faces};
@@ -17,7 +17,7 @@ use crate::linalg::Eigen;
 use crate::threads::{Cancel, Threads};
 
 /// How many images are transformed together.
-const GROUP: usize = 8;
+const GROUP: usize = 10;
 
 /// A feature that varies less than this holds only rounding error, and is not standardised.
 const LEAST_DEVIATION: f64 = 1e-3;
@@ -49,8 +49,10 @@ struct Region {
 #[derive(BorshSerialize, BorshDeserialize)]
 struct Transform {
     block: Block,
-    mean: Vec<f32>,
-    u: Vectors,
+    /// The columns of the mean region.
+    mean: Vectors,
+    /// Uᵀ, row by row.
+    u: Vec<f32>,
     v: Vectors,
 }
 
@@ -179,41 +181,35 @@ impl Transform {
                 of_columns += &columns;
             }
         }
-        let leading = |scatter| -> Result<_> {
-            Ok(Vectors::new(
-                Eigen::new(scatter)?.vectors.slice(s![..components, ..]),
-            ))
+        let leading = |scatter| {
+            Eigen::new(scatter).map(|eigen| eigen.vectors.slice_move(s![..components, ..]))
         };
         Ok(Self {
             block,
-            mean: mean.iter().map(|&value| value as f32).collect(),
-            u: leading(of_rows)?,
-            v: leading(of_columns)?,
+            mean: Vectors::new(mean.t()),
+            u: leading(of_rows)?
+                .iter()
+                .map(|&value| value as f32)
+                .collect(),
+            v: Vectors::new(leading(of_columns)?.view()),
         })
     }
 
     /// The features of `images`, an image a row.
     fn apply(&self, faces: Faces, images: &[usize]) -> Array2<f32> {
-        let (simd, Block { height, width, .. }) = (Simd::active(), self.block);
-        let (count, components) = (images.len(), self.v.count());
-        let z = faces.gather(images, self.block).minus(simd, &self.mean);
-        let z = z
-            .into_shape_with_order((count * height, width))
-            .expect("whole rows");
-        let zv = self.v.compare(simd, Measure::Product, z.view());
-        // The second product runs down each image's columns, so those become rows.
-        let mut columns = Array2::zeros((count * components, height));
-        for (mut columns, zv) in zip(
-            columns.axis_chunks_iter_mut(Axis(0), components),
-            zv.axis_chunks_iter(Axis(0), height),
-        ) {
-            columns.assign(&zv.t());
+        let (simd, components) = (Simd::active(), self.v.count());
+        let u = ArrayView2::from_shape((components, self.block.height), &self.u)
+            .expect("a row a component");
+        let mut features = Array3::zeros((images.len(), components, components));
+        for (mut features, &image) in zip(features.outer_iter_mut(), images) {
+            let rows: Vec<_> = self.block.rows(faces.image(image), faces.width).collect();
+            let z = self.mean.subtracted_from_columns(simd, &rows);
+            let uz = z.compare(simd, Measure::Product, u);
+            features.assign(&self.v.compare(simd, Measure::Product, uz.view()));
         }
-        let features = self.u.compare(simd, Measure::Product, columns.view());
         features
-            .to_shape((count, components * components))
-            .expect("a square an image")
-            .into_owned()
+            .into_shape_with_order((images.len(), components * components))
+            .expect("a new array")
     }
 }
 
@@ -237,7 +233,7 @@ fn scatters(faces: Faces, images: &[usize], block: Block) -> (Array2<f64>, Array
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array3, array};
+    use ndarray::array;
 
     use super::*;
     use crate::bindings::link_lapack_for_tests;

@@ -14,7 +14,7 @@ use crate::threads::{Cancel, Threads};
 
 /// The most probes in one task: enough to repay reading the model, and few enough that their
 /// products stay in cache.
-const PROBES_A_TASK: usize = 64;
+const PROBES_A_TASK: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
