@@ -2,11 +2,12 @@ import unicodedata
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from folders import save_ar, save_people
 from occluface.drawing import draw_faces
 from occluface.errors import ImageError
 from occluface.evaluation import Dataset, load_ar, load_folder, load_orl, load_yale_b
-from PIL import Image
 
 
 def test_a_folder_loads_person_by_person_in_natural_order(tmp_path):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from occluface.drawing import draw_faces
 from occluface.evaluation import (
     Block,

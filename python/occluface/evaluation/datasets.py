@@ -7,15 +7,18 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import ArrayLike, NDArray
 
-from occluface.errors import ImageError
+from occluface.errors import ImageError, NoFaceError
 from occluface.images import Grey, list_pictures, natural_order, read_image, read_images, resize
+from occluface.photos import align_face
 
 Folder = str | os.PathLike[str]
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
@@ -210,20 +213,27 @@ def _read(
     progress: Progress = lambda work, _: work,
     on_error: Callable[[str], None] = _log.warning,
 ) -> Dataset:
-    def read(name: str) -> Grey | ImageError:
+    def read(name: str) -> Grey | str:
+        """The face, or why there is none."""
         try:
             face = read_image(listing.root / name)
+            face = align_face(face) if align else face
+        except NoFaceError as error:
+            return f"{listing.root / name}: {error}"
         except ImageError as error:
-            return error
+            return str(error)
         return face if size is None else resize(face, size)
 
     faces, usable = [], []
-    for result in progress(map(read, listing.names), len(listing.names)):
-        usable.append(not isinstance(result, ImageError))
-        if usable[-1]:
-            faces.append(result)
-        else:
-            on_error(str(result))
+    # Threads pay for photos. Small crops spend their time in Python, and would only queue for it.
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        results = (threads.map if align else map)(read, listing.names)
+        for result in progress(results, len(listing.names)):
+            usable.append(not isinstance(result, str))
+            if isinstance(result, str):
+                on_error(result)
+            else:
+                faces.append(result)
     if not faces:
         raise ImageError(f"none of the {len(usable)} pictures in {listing.root} can be used")
     labels, subsets, names = (
