@@ -113,6 +113,7 @@ class Store:
         """A transaction that may write."""
         if self.database.mode != "r":
             # Another program may have switched the file to WAL, which keeps what was deleted.
+            self.revision()  # the connection learns of that only by reading
             self._execute("PRAGMA journal_mode = DELETE")
         with self.database.transaction(write=True):
             yield
@@ -133,7 +134,9 @@ class Store:
 
     def image_counts(self) -> dict[int, int]:
         """How many faces each enrolled person has, in order of enrolment."""
-        return dict(self._execute("SELECT person, count(*) FROM faces GROUP BY 1 ORDER BY 1"))
+        rows = self._execute("SELECT person, count(*) FROM faces GROUP BY 1 ORDER BY 1")
+        with self._trusting_nothing():
+            return {int(person): count for person, count in rows}
 
     def labels(self, people: Sequence[int]) -> dict[int, Label]:
         """The labels of those of `people` who are enrolled."""
