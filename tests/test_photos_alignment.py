@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from occluface import ImageError, align_face
-from occluface.photos import crop_face, face_at
+from occluface.drawing import draw_photo
+from occluface.images import read_image
+from occluface.photos import Crop, crop_face, face_at, register
 
 
 def with_spots(shape, eyes):
@@ -48,6 +50,18 @@ def test_nothing_but_the_picture_shows_past_its_edge():
         shape = rng.integers(20, 400, 2)
         eyes = rng.uniform((0, 0), (5, shape[0])), rng.uniform((10, 0), shape[::-1])
         assert np.abs(align_face(np.full(shape, 200, np.uint8), eyes) - 200.0).max() <= 1
+
+
+@pytest.mark.parametrize("covering", [None, "mask", "sunglasses"])
+def test_registration_undoes_the_error_of_rough_eyes(covering):
+    image, eyes = draw_photo(covering=covering, eye_distance=100)
+    photo = read_image(image)
+    rough = np.add(eyes, [(9, -7), (4, -10)])
+    crop = crop_face(photo, face_at(rough, photo.shape).eyes)
+    registered = register(crop)
+    np.testing.assert_allclose(registered.eyes, register(crop_face(photo, eyes)).eyes, atol=4)
+    np.testing.assert_array_equal(register(Crop(crop.pixels, crop.eyes)).face, registered.face)
+    np.testing.assert_array_equal(align_face(photo, rough, refine=True), registered.face)
 
 
 @pytest.mark.parametrize(

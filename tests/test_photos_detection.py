@@ -85,6 +85,14 @@ def test_several_faces_come_largest_first(detector):
         only_face(photo)
 
 
+def test_a_face_on_a_poster_does_not_count(detector):
+    poster = draw_photo(1, centre=(80, 100), eye_distance=26)
+    portrait = draw_photo(2, centre=(400, 200), eye_distance=100, background=poster.image)
+    photo = read_image(portrait.image)
+    assert len(detect_faces(photo)) == 2
+    assert_found(only_face(photo), np.array(portrait.eyes))
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (3, 5000), (31, 33), (240, 320)])
 def test_flat_and_noisy_frames_have_no_face(detector, shape):
     noise = np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)

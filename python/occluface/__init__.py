@@ -14,7 +14,7 @@ from occluface.errors import (
 )
 
 if TYPE_CHECKING:
-    from occluface.gallery import Gallery, Match
+    from occluface.gallery import Calibration, Enrollment, Gallery, Match
     from occluface.methods.fusion import fuse
     from occluface.methods.modular import ModularClassifier
     from occluface.methods.regions import RegionClassifier
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from occluface.photos import align_face
 
 __all__ = [
+    "Calibration",
     "DetectorError",
+    "Enrollment",
     "Gallery",
     "GalleryError",
     "ImageError",
@@ -40,6 +42,8 @@ __all__ = [
 
 # Imported at first use: scikit-learn alone takes a second, and a gallery does not need it.
 _HOMES = {
+    "Calibration": "gallery",
+    "Enrollment": "gallery",
     "Gallery": "gallery",
     "Match": "gallery",
     "ModularClassifier": "methods.modular",

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from numpy.typing import ArrayLike
 
 from occluface.images import Color, Grey, ImageSource, read_image
+from occluface.methods.evidence import FACE_SHAPE
+from occluface.methods.registration import find_eyes
 from occluface.photos.cropping import Crop, carry, crop_face, warp
 from occluface.photos.detection import largest_face
 from occluface.photos.face import Eyes, face_at
 
-FACE_SHAPE = (160, 128)
 FACE_EYES: Eyes = ((36.0, 64.0), (92.0, 64.0))
 
 # Raise this when `register` gives other pixels for the same crop: galleries cache what it makes.
@@ -25,8 +26,6 @@ class Registered(NamedTuple):
 
 def register(crop: Crop) -> Registered:
     """Fits a crop to the average face, since eye points are least exact under a covering."""
-    from occluface.methods.registration import find_eyes
-
     eyes = find_eyes(crop.pixels, crop.eyes)
     face = warp(crop.pixels, eyes, FACE_EYES, FACE_SHAPE)
     return Registered(face, carry(eyes, crop.eyes, crop.eyes_in_photo or crop.eyes))

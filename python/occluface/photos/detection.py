@@ -1,6 +1,7 @@
 """Finds the faces in a photo with the best detector at hand, from any thread or forked child."""
 
 import logging
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -41,8 +42,12 @@ def largest_face(photo: Grey) -> Face:
 
 
 def only_face(photo: Grey) -> Face:
-    """The one face in a photo; raises `NoFaceError` or `MultipleFacesError` otherwise."""
+    """The one face in a photo; raises `NoFaceError` or `MultipleFacesError` otherwise.
+
+    Faces under a third of the largest one's size, on a badge or a poster, do not count.
+    """
     faces = _at_least_one(photo)
+    faces = [face for face in faces if math.dist(*face.eyes) >= math.dist(*faces[0].eyes) / 3]
     if len(faces) > 1:
         raise MultipleFacesError(
             f"{len(faces)} faces were found where one is needed; crop the photo, or pass eyes="
