@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from occluface.drawing import draw_faces, draw_photo
 from PIL import Image
 from scipy.ndimage import gaussian_filter
+
+from occluface import Gallery
+from occluface.drawing import draw_faces, draw_photo
 
 
 def detail(faces):
@@ -82,3 +84,12 @@ def test_both_detectors_find_the_face(data_path):
         (found,) = yunet.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
         np.testing.assert_allclose(found[4:8], np.ravel(eyes), atol=7)
         assert len(cascade.detectMultiScale(image, minSize=(60, 60))) == 1
+
+
+def test_the_default_method_matches_the_enrolled_and_refuses_strangers():
+    faces, people = draw_faces(10, 2)
+    with Gallery(aligned=True) as gallery:
+        gallery.enroll_many({person: list(faces[people == person]) for person in range(10)})
+        matches = gallery.identify_many(list(draw_faces(40, [2])[0]))
+    assert [match.label for match in matches[:10]] == list(range(10))
+    assert sum(map(bool, matches[10:])) <= 1

@@ -17,6 +17,7 @@ Span = tuple[float, float]
 
 EYE = 28.0  # the eyes are at u = ±EYE
 _TEXTURE_PERIOD = (168, 144)  # textures repeat only beyond an aligned face
+_SOFTNESS = 0.85
 _LUMA = np.array([[0.299, 0.587, 0.114]])
 
 
@@ -41,6 +42,8 @@ class Canvas:
             for start, stop in (v, u)
         )
         self._channels = np.eye(3) if colour else _LUMA
+        near = [bell((axis[:, None] - axis) / _SOFTNESS) for axis in (self.v, self.u)]
+        self._lens = [weights / weights.sum(axis=1, keepdims=True) for weights in near]
         self._bases: dict[tuple[int, float], Field] = {}
 
     def window(self, top: float, bottom: float, half_width: float) -> tuple[Window, Field, Field]:
@@ -64,6 +67,10 @@ class Canvas:
         rows, columns = self._basis(0, tall), self._basis(1, wide)
         knots = rng.random((rows.shape[1], columns.shape[1]), np.float32)
         return np.asarray(rows @ ((knots - 0.5) * 12**0.5) @ columns.T)
+
+    def soften(self, field: Field) -> Field:
+        """Blurs as a lens does."""
+        return np.asarray(self._lens[0] @ field @ self._lens[1].T)
 
     def _basis(self, axis: int, step: float) -> Field:
         if (axis, step) not in self._bases:

@@ -19,6 +19,7 @@ class Head:
     albedo: Field  # (channels, h, w), 0 to 255
     normals: Field  # (3, h, w): downward, rightward, toward the viewer
     opacity: Field
+    bend: Field  # (2, h, w): how far each point strays from the regular shapes, in v and u
     mouth: float  # the v of the line between the lips
 
 
@@ -41,7 +42,7 @@ class _Painter:
         self.mouth, self.mouth_width = self.nose + self.about(24, 3), self.about(23, 3.5)
         self.skin = _DARK + (_PALE - _DARK) * rng.random() ** 0.7
         self.hair = _HAIRS[rng.integers(len(_HAIRS))] * self.about(1, 0.15)
-        self.strands = 1 + 0.17 * canvas.texture(rng, 14, 1.5)
+        self.strands = 1 + 0.13 * canvas.texture(rng, 8, 1.5)
         self.grain = canvas.texture(rng, 2, 2)
         self.image = canvas.ink(self.hair) * self.strands
         self.opacity, self.bare = np.zeros_like(self.grain), np.ones_like(self.grain)
@@ -58,7 +59,13 @@ class _Painter:
         self.paint_nostrils()
         self.paint_lips()
         self.paint_fringe(hair)
-        return Head(self.image, self.normals(dome), self.opacity, self.mouth)
+        # Crisp, regular lines would be the same on everybody, and make strangers look alike. So
+        # the lines are softened and bent, and the finest detail is the person's own grain.
+        canvas, rng = self.canvas, self.rng
+        albedo = canvas.soften(self.image)
+        albedo += (3 + 0.025 * albedo) * canvas.texture(rng, 1.7, 1.7)
+        bend = 0.4 * np.stack([canvas.texture(rng, 4, 4), canvas.texture(rng, 4, 4)])
+        return Head(albedo, self.normals(dome), canvas.soften(self.opacity), bend, self.mouth)
 
     def add(self, window: Window, cover: Field, ink: Field) -> None:
         """Paints something that also widens the silhouette."""
@@ -106,7 +113,7 @@ class _Painter:
         )
         moles = rng.uniform((-0.28, -55, -55, 0.6, 0.6), (-0.05, 90, 55, 1.1, 1.1), (14, 5))
         tone = 1 + canvas.blobs(np.vstack([shadows, moles]))
-        tone += 0.02 * self.grain + 0.013 * canvas.texture(rng, 4, 4)
+        tone += 0.013 * canvas.texture(rng, 4, 4)
         if rng.random() < 0.25:
             stubble = ramp((v - self.nose - 8 + u * u / 150) / 10)
             tone *= 1 - about(0.2, 0.1) * stubble * (1 + 0.14 * self.grain)
@@ -117,36 +124,44 @@ class _Painter:
         ink, about, sharp = self.canvas.ink, self.about, self.canvas.density
         window, v, u = self.canvas.window(-13, 9, 46)
         outward = abs(u) - EYE
-        arch = 1 - (outward / about(12.3, 1.4)) ** 2
-        corner = 1 - about(0.06, 0.07) * outward
-        upper, lower = corner - about(5.6, 0.9) * arch, corner + about(3.4, 0.7) * arch
+        arch = 1 - (outward / about(12.3, 2)) ** 2
+        corner = 1 - about(0.06, 0.13) * outward
+        upper, lower = corner - about(5.6, 1.5) * arch, corner + about(3.6, 1.3) * arch
         near, lashes = ramp(3 * arch + 0.8), ink((30, 22, 20))
-        paint(self.image, window, 0.3 * near * bell((v - upper + about(3.6, 1)) / 0.8), lashes)
+        paint(
+            self.image,
+            window,
+            about(0.2, 0.2) * near * bell((v - upper + about(4, 1.8)) / 0.8),
+            lashes,
+        )
         opening = ramp(sharp * np.minimum(v - upper, lower - v)) * ramp(9 * arch)
         white = ink((226, 218, 212)) * (0.62 + 0.33 * arch) * (1 - 0.4 * bell((v - upper) / 2))
         paint(self.image, window, opening, white)
-        radius, size = np.hypot(v, outward), about(5.4, 0.4)
+        radius, size = np.hypot(v, outward), about(5.4, 0.8)
         iris = ink(_IRISES[self.rng.integers(len(_IRISES))]) * (1.1 - 0.5 * bell(radius - size))
         iris = iris * (1 - 0.85 * ramp(sharp * (2.3 - radius)))
-        iris += 190 * bell(np.hypot(v + 1.6, abs(u + 1.6) - EYE) / 0.7)
+        iris += 230 * bell(np.hypot(v + about(1, 1), abs(u + about(0, 2.5)) - EYE) / 0.75)
         paint(self.image, window, opening * ramp(sharp * (size - radius)), iris)
-        lids = 0.9 * bell((v - upper) / about(0.95, 0.2)) + 0.3 * bell((v - lower) / 0.7)
+        lids = 0.9 * bell((v - upper) / about(1.1, 0.4)) + about(0.25, 0.2) * bell(
+            (v - lower) / 0.7
+        )
         paint(self.image, window, np.minimum(near * lids, 1), lashes)
 
     def paint_brows(self) -> None:
         about = self.about
         window, v, u = self.canvas.window(-30, -5, 56)
         along = (abs(u) - about(30, 1.5)) / about(19, 2)
-        line = about(-18, 2.5) + about(3.6, 1.8) * along**2 + about(0, 1.6) * along
+        line = about(-18, 3) + about(3.4, 2.6) * along**2 + about(0, 2.2) * along
         thickness = about(3, 1) * (1 - 0.35 * along.clip(-1, 1))
-        cover = ramp((thickness - abs(v - line)) / 2.2 + 0.16 * self.grain[window])
+        cover = ramp((thickness - abs(v - line)) / 3 + 0.25 * self.grain[window])
         cover *= about(0.8, 0.12) * ramp(4 * (1 - abs(along)))
         paint(self.image, window, cover, self.canvas.ink(self.hair * 0.6))
 
     def paint_nostrils(self) -> None:
         window, v, u = self.canvas.window(self.nose - 10, self.nose + 9, 22)
         across = abs(u) - 0.58 * self.nose_width
-        hole = bell(np.hypot((v - self.nose - 2.5 + 0.2 * across) / 1.4, across / 2.7))
+        slant, tall, wide = self.about(0.2, 0.4), self.about(1.4, 0.5), self.about(2.7, 0.8)
+        hole = bell(np.hypot((v - self.nose - 2.5 + slant * across) / tall, across / wide))
         wing = np.hypot(v - self.nose + 1.5, abs(u) - self.nose_width + 2.5)
         crease = bell((wing - 5.5) / 0.9) * ramp((across - 4) / 4)
         paint(self.image, window, 0.85 * hole + 0.3 * crease, self.canvas.ink(self.skin * 0.18))
@@ -187,7 +202,7 @@ class _Painter:
             (-0.35, nose + 13, 0, 4, 2),  # philtrum
             (about(2.4, 1), self.chin - 16, 0, 8, about(13, 3)),
         )
-        relief = 46 * np.sqrt(dome.clip(0) + 0.06) + self.canvas.blobs(bones)
+        relief = 50 * np.sqrt(dome.clip(0) + 0.16) + self.canvas.blobs(bones)
         relief += 0.16 * self.canvas.texture(self.rng, 9, 9)
         down, right = np.gradient(relief * -self.canvas.density) * self.bare
         toward = 1 / np.sqrt(1 + down * down + right * right)

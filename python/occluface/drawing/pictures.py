@@ -14,6 +14,7 @@ from occluface.drawing.head import Head, draw_head
 Point = tuple[float, float]
 
 _MARGIN = 4  # room for the pose to move the face
+_WALL = 90
 _FACE = Canvas((-64 - _MARGIN, 96 + _MARGIN), (-64 - _MARGIN, 64 + _MARGIN))
 _BUST = (-120, 260), (-165, 165)
 
@@ -45,8 +46,9 @@ def draw_faces(
         head = draw_head(_FACE, _generator(seed, person))
         for image, face in zip(which, row, strict=True):
             rng = _generator(seed, person, image)
-            lit, opacity = _light(_FACE, head, covering, rng)
-            posed = _pose(_FACE, 20 + opacity * (lit - 20), head, rng, jitter=1)
+            lit = _WALL + head.opacity * (_light(head, rng) - _WALL)
+            posed = _pose(_FACE, lit, head, rng, jitter=1)
+            _wear(_FACE, posed, covering, rng)
             pixels = _expose(posed[0, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN], rng)
             face[:] = Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC)
     return faces.reshape(-1, *shape), np.repeat(who, len(which)).astype(np.int64)
@@ -81,9 +83,10 @@ def draw_photo(
     scale = eye_distance / (2 * EYE)
     canvas = Canvas(*_BUST, density=min(scale, 3), colour=True)
     head, rng = draw_head(canvas, _generator(seed, person)), _generator(seed, person, image)
-    lit, opacity = _light(canvas, head, covering, rng)
-    posed = _pose(canvas, lit, head, rng, jitter=0)
-    layers = np.dstack([*_expose(posed, rng), (255 * opacity).astype(np.uint8)])
+    posed = _pose(canvas, np.vstack([_light(head, rng), [head.opacity]]), head, rng, jitter=0)
+    colours = posed[:3]
+    opacity = np.maximum(posed[3], _wear(canvas, colours, covering, rng))
+    layers = np.dstack([*_expose(colours, rng), np.rint(255 * opacity).astype(np.uint8)])
     to_canvas = np.array([[cos, sin], [-sin, cos]]) * canvas.density / scale
     origin = -canvas.density * np.array([_BUST[1][0], _BUST[0][0]]) - to_canvas @ (x, y)
     bust = Image.fromarray(layers).transform(
@@ -106,22 +109,27 @@ def _generator(seed: int, person: int, image: int | None = None) -> np.random.Ge
     return np.random.default_rng([seed, person] if image is None else [seed, person, image, 1])
 
 
-def _light(
-    canvas: Canvas, head: Head, covering: Covering | None, rng: np.random.Generator
-) -> tuple[Field, Field]:
-    """The head under one lamp and some ambient light, in its covering; and their opacity."""
+def _light(head: Head, rng: np.random.Generator) -> Field:
+    """The head under one lamp and some ambient light."""
     lamp = rng.uniform((-0.55, -0.55, 1), (-0.05, 0.55, 1)).astype(np.float32)
     lamp /= np.linalg.norm(lamp)
-    facing = (lamp @ head.normals.reshape(3, -1)).reshape(head.opacity.shape).clip(0)
+    facing: Field = (lamp @ head.normals.reshape(3, -1)).reshape(head.opacity.shape).clip(0)
     ambient, exposure = rng.uniform(0.3, 0.45), rng.uniform(0.85, 1.02)
-    lit = head.albedo * (exposure * ambient + exposure * (1 - ambient) * facing)
+    return head.albedo * (exposure * ambient + exposure * (1 - ambient) * facing)
+
+
+def _wear(
+    canvas: Canvas, image: Field, covering: Covering | None, rng: np.random.Generator
+) -> Field | float:
+    """Paints the covering over the image, and returns its opacity."""
     if covering is None:
-        return lit, head.opacity
+        return 0
     if covering not in COVERINGS:
         raise ValueError(f"covering must be one of {', '.join(COVERINGS)}, not {covering!r}")
     # A generator of its own, so that the rest of the picture is the same as without it.
-    cover, grey = COVERINGS[covering](canvas.v[:, None], canvas.u, rng.spawn(1)[0])
-    return lit + cover * (grey - lit), np.maximum(head.opacity, cover)
+    opacity, grey = COVERINGS[covering](canvas.v[:, None], canvas.u, rng.spawn(1)[0])
+    image += opacity * (grey - image)
+    return opacity
 
 
 def _pose(
@@ -135,8 +143,8 @@ def _pose(
     corners = [(head.mouth, side * 25, 9, 9) for side in (-1, 1)]
     dv = canvas.blobs([(-1.3 * frown, -22, 0, 7, 36), *((3 * smile, *c) for c in corners)])
     du = canvas.blobs([(yaw, 38, 0, 16, 16), *((-smile * c[1] / 14, *c) for c in corners)])
-    dv += 0.01 * zoom * v + 0.6 * down + 0.015 * turn * u
-    du += 0.01 * zoom * u + 0.6 * right - 0.015 * turn * v
+    dv += head.bend[0] + 0.01 * zoom * v + 0.6 * down + 0.015 * turn * u
+    du += head.bend[1] + 0.01 * zoom * u + 0.6 * right - 0.015 * turn * v
     return _displace(image, dv * canvas.density, du * canvas.density)
 
 
@@ -154,4 +162,4 @@ def _displace(image: Field, down: Field, right: Field) -> Field:
 
 def _expose(image: Field, rng: np.random.Generator) -> NDArray[np.uint8]:
     """Rounds to 8 bits, with a little sensor noise."""
-    return (image + 3 * rng.random(image.shape, np.float32) - 1).clip(0, 255).astype(np.uint8)
+    return (image + 7 * rng.random(image.shape, np.float32) - 3).clip(0, 255).astype(np.uint8)
