@@ -120,11 +120,6 @@ fn agreements(simd: Simd, template: &Template, gathered: &Layers<u8>) -> Tiles<f
     from_fn(|tile| f32::from(products.as_flattened()[tile]) / FULL_TILE)
 }
 
-/// How much the picture looks like a face, covered in part or not.
-pub fn shows_a_face(simd: Simd, face: &Face) -> f32 {
-    Overlay::best(simd, &describe(simd, face, Scale::Coarse)).fit(|_| true)
-}
-
 /// The eyes, as `[x, y]` in pixels, of a face in about the standard framing. They are inferred
 /// from all the blocks that fit the average face, so they need not be in sight.
 pub fn locate_eyes(simd: Simd, face: &Face) -> [[f32; 2]; 2] {

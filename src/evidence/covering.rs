@@ -10,42 +10,44 @@ use super::field::Field;
 use super::{COLUMNS, HEIGHT, TILE_ROWS, TILES, Tiles, WIDTH, tune};
 use crate::kernel::Simd;
 
+/// A point of the average's frame in eye distances: down from the eyes, and out from the nose.
+fn anatomy(overlay: &Overlay, [y, x]: [f32; 2]) -> [f32; 2] {
+    let framing = overlay.average.framing;
+    let down = (y + HEIGHT as f32 / 2.0 - framing.eye_row) / framing.stretch;
+    [down / framing.eye_distance, x.abs() / framing.eye_distance]
+}
+
+fn part_fit(overlay: &Overlay, from: f32, to: f32) -> f32 {
+    overlay.fit(|tile| {
+        let [down, out] = anatomy(overlay, middle(tile));
+        (from..to).contains(&down) && out < 1.0
+    })
+}
+
+fn patch(overlay: &Overlay) -> (Patch, f32) {
+    worst_patch(overlay, |tile| {
+        let [down, out] = anatomy(overlay, middle(tile));
+        out < tune!("OUT", 1.1) && (-1.0..1.8).contains(&down)
+    })
+}
+
+pub fn shows_a_face(simd: Simd, face: &super::Face) -> [f32; 5] {
+    let overlay = Overlay::best(simd, &super::describe(simd, face, super::Scale::Coarse));
+    [overlay.fit(|_| true), part_fit(&overlay, -0.25, 0.25), part_fit(&overlay, 0.55, 9.0), patch(&overlay).1, overlay.average.framing.eye_distance]
+}
+
 /// The most that each tile's agreement may count, from the face's coarse field.
 pub fn limits(simd: Simd, field: &Field) -> Tiles<f32> {
     let overlay = Overlay::best(simd, field);
-    let framing = overlay.average.framing;
-    // A point of the average's frame in eye distances: down from the eyes, and out from the nose.
-    let anatomy = |[y, x]: [f32; 2]| {
-        let down = (y + HEIGHT as f32 / 2.0 - framing.eye_row) / framing.stretch;
-        [down / framing.eye_distance, x.abs() / framing.eye_distance]
-    };
-    let part_fit = |from: f32, to: f32| {
-        overlay.fit(|tile| {
-            let [down, out] = anatomy(middle(tile));
-            (from..to).contains(&down) && out < 1.0
-        })
-    };
-    let eyes = limit(part_fit(-0.25, 0.25));
-    let mouth = limit(part_fit(0.55, f32::INFINITY));
-    let patch = worst_patch(&overlay, |tile| {
-        let [down, out] = anatomy(middle(tile));
-        out < tune!("OUT", 1.1) && (-1.0..1.8).contains(&down)
-    });
-    if tune!("DBG", 0.0) > 0.0 {
-        println!(
-            "{} {} {} {}",
-            framing.eye_distance,
-            part_fit(-0.25, 0.25),
-            part_fit(0.55, 9.0),
-            patch.1
-        );
-    }
+    let eyes = limit(part_fit(&overlay, -0.25, 0.25));
+    let mouth = limit(part_fit(&overlay, 0.55, f32::INFINITY));
+    let patch = patch(&overlay);
     from_fn(|tile| {
         // Where the picture's tile lies on the average face.
         let [y, x] = middle(tile);
         let motion = overlay.pose.motion([y / 2.0, x / 2.0]);
         let point = [y - 2.0 * motion[0], x - 2.0 * motion[1]];
-        let [down, _] = anatomy(point);
+        let [down, _] = anatomy(&overlay, point);
         let mut limit = 1.0_f32;
         if down.abs() < tune!("EYEH", 0.5) {
             limit = limit.min(eyes);
@@ -53,7 +55,7 @@ pub fn limits(simd: Simd, field: &Field) -> Tiles<f32> {
         if down > tune!("LOWH", 0.15) {
             limit = limit.min(mouth);
         }
-        if patch.1 > tune!("RECT", 4.0) && patch.0.contains(point) {
+        if patch.1 > tune!("RECT", 3.0) && patch.0.contains(point) {
             limit = limit.min(tune!("LO", 0.08));
         }
         limit
@@ -62,7 +64,7 @@ pub fn limits(simd: Simd, field: &Field) -> Tiles<f32> {
 
 /// The limit for a part that fits the average face so well.
 fn limit(fit: f32) -> f32 {
-    let (covered, bare) = (tune!("COV", 0.55), tune!("BARE", 0.75));
+    let (covered, bare) = (tune!("COV", 0.6), tune!("BARE", 0.78));
     if fit >= bare {
         1.0
     } else {
@@ -86,7 +88,7 @@ impl Patch {
     /// Whether a point is within the patch, or so near that the covering's edge could reach it.
     fn contains(&self, point: [f32; 2]) -> bool {
         let (first, last) = (middle(self.0), middle(self.1));
-        let reach = tune!("REACH", 24.0);
+        let reach = tune!("REACH", 20.0);
         (0..2).all(|axis| (first[axis] - reach..=last[axis] + reach).contains(&point[axis]))
     }
 }

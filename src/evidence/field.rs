@@ -2,6 +2,7 @@
 
 use super::plane::HalfRow;
 use super::{BLOCKS, CHANNELS, COLUMNS, FIELD_HEIGHT, FIELD_WIDTH, PAIRS, TILE_CELLS, TILES};
+use crate::kernel::Simd;
 use crate::kernel::lanes::LANES;
 
 /// The longest cell. Sixteen products of two such cells, rounding included, fit 16 bits.
@@ -46,6 +47,30 @@ impl Field {
                 row[x] = (both as u16).to_le_bytes();
             }
         }
+    }
+
+    /// The field of the face's mirror image. A direction θ becomes π − θ, which changes the sign
+    /// of the odd harmonics' cosines and of the even one's sine.
+    pub(super) fn mirrored(&self, simd: Simd) -> Self {
+        let mut mirror = Self::blank();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for pair in 0..PAIRS {
+                    for y in 0..FIELD_HEIGHT {
+                        let start = pair * PLANE + (y + MARGIN) * PITCH + MARGIN;
+                        let row = &self.0[start..][..FIELD_WIDTH];
+                        for (cell, &[a, b]) in mirror.0[start..].iter_mut().zip(row.iter().rev()) {
+                            *cell = match pair % 2 {
+                                0 => [2 * OFFSET - a, b],
+                                _ => [a, 2 * OFFSET - b],
+                            };
+                        }
+                    }
+                }
+            },
+        );
+        mirror
     }
 
     /// The plane of `pair` from the first cell of the shifted `block` on.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::alignment::find_pose;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
-use super::field::{Field, Layer, Layers, Shift};
+use super::field::{Layer, Shift};
+use super::probe::Probe;
 use super::person::Person;
 use super::quality::Problem;
 use super::score::{Agreement, rough};
@@ -132,7 +133,7 @@ impl Index {
             .people
             .range(range)
             .map(|(&number, person)| (number, &**person));
-        let field = describe(simd, face, Scale::Fine);
+        
         let mut search = Search {
             simd,
             threads,
@@ -140,26 +141,24 @@ impl Index {
             people: people
                 .filter(|&(number, _)| Some(number) != query.exclude)
                 .collect(),
-            unmoved: field.layers(&[[0, 0]; BLOCKS]),
-            field,
+            probe: Probe::new(simd, describe(simd, face, Scale::Fine)),
             hits: Vec::new(),
         };
         let (estimates, nearby) = search.glance();
         search.compare_best(&estimates, query.top.max(tune!("K0", 4.0) as usize));
         search.compare_best(&nearby, tune!("K1", 3.0) as usize);
-        let is_sure = search
-            .hits
-            .iter()
-            .any(|hit| hit.score >= tune!("SURE", 0.27));
+        let mut discount = search.discount();
+let is_sure = search.hits.first().is_some_and(|hit| hit.score - discount >= tune!("SURE", 0.25));
         if query.register && !is_sure && search.hits.len() < search.people.len() {
             search.compare_best(&search.survey(), tune!("K2", 6.0) as usize);
+discount = search.discount();
         }
         let mut hits = search.hits;
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.person.cmp(&b.person)));
+        for hit in &mut hits { hit.score -= discount; }
         Ranking {
             hits,
             estimates,
-            problem: Problem::of_probe(simd, face),
+            problem: Problem::of_probe(simd, face, search.probe.smoothness),
         }
     }
 }
@@ -170,8 +169,7 @@ struct Search<'a> {
     threads: Threads,
     register: bool,
     people: Vec<(i64, &'a Person)>,
-    field: Field,
-    unmoved: Layers<u8>,
+    probe: Probe,
     hits: Vec<Hit>,
 }
 
@@ -180,7 +178,7 @@ impl Search<'_> {
     fn glance(&self) -> (Vec<f32>, Vec<f32>) {
         let mut shifted: [[Layer<u8>; TILE_CELLS]; NEARBY.len()] = [[[[[0; 2]; _]; _]; _]; _];
         for (layers, shift) in shifted.iter_mut().zip(NEARBY) {
-            self.field.gather(&[shift; BLOCKS], layers);
+            self.probe.field.gather(&[shift; BLOCKS], layers);
         }
         let likeness = self.for_everyone(
             1024,
@@ -188,7 +186,7 @@ impl Search<'_> {
             |person| {
                 let (mut given, mut nearby) = (0.0_f32, 0);
                 for blend in person.blends() {
-                    given = given.max(Agreement::new(self.simd, &self.unmoved, blend).score());
+                    given = given.max(Agreement::new(self.simd, &self.probe.unmoved, self.probe.smoothness, blend).score());
                     for layers in &shifted[..tune!("NS", 12.0) as usize] {
                         nearby = nearby.max(rough(&blend.products(self.simd, layers)));
                     }
@@ -204,7 +202,7 @@ impl Search<'_> {
         self.for_everyone(32, |person| {
             let votes = person
                 .blends()
-                .map(|blend| find_pose(self.simd, &self.field, blend, 1).1);
+                .map(|blend| find_pose(self.simd, &self.probe.field, blend, 1).1);
             f32::from(votes.max().unwrap_or(0))
         })
     }
@@ -241,7 +239,7 @@ impl Search<'_> {
         let hits = self.threads.map(order.chunks(16), |places| {
             let hit = |&place: &usize| {
                 let (number, person) = self.people[place];
-                let found = person.compare(self.simd, &self.field, &self.unmoved, self.register);
+                let found = person.compare(self.simd, &self.probe, self.register);
                 Hit {
                     person: number,
                     score: found.score,
@@ -253,5 +251,18 @@ impl Search<'_> {
             places.iter().map(hit).collect::<Vec<_>>()
         });
         self.hits.extend(hits.into_iter().flatten());
+self.hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.person.cmp(&b.person)));
+}
+
+/// How much of the best score a stranger would get too, beyond the usual.
+///
+/// Strangers score higher with some cameras, lights and framings than with others. The probe's
+/// mirror image shares all of those, and a look-alike's general shape, but not the person's own
+/// detail, which is not symmetric.
+fn discount(&self) -> f32 {
+    let Some(best) = self.hits.first() else { return 0.0 };
+    let (_, person) = self.people[best.place];
+    let mirror = person.compare(self.simd, &self.probe.mirrored(self.simd), self.register);
+    tune!("ML", 0.85) * (mirror.score - tune!("MC", 0.13)).max(0.0)
     }
 }

@@ -14,11 +14,13 @@ mod field;
 mod index;
 mod person;
 mod plane;
+mod probe;
 mod quality;
 mod score;
 mod template;
 
-pub use average::{FRAMINGS, locate_eyes, shows_a_face};
+pub use average::{FRAMINGS, locate_eyes};
+pub use covering::shows_a_face;
 pub use descriptor::{Scale, describe, directions};
 pub use face::Face;
 pub use index::{Hit, Index, Query, Ranking};

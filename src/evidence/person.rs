@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::alignment::{Pose, find_pose, fit_blocks};
-use super::field::{Field, Layers};
+use super::probe::Probe;
 use super::score::Agreement;
 use super::template::Template;
 use super::tune;
@@ -70,10 +70,8 @@ impl Person {
     pub(super) fn compare(
         &self,
         simd: Simd,
-        field: &Field,
-        unmoved: &Layers<u8>,
-        register: bool,
-    ) -> Comparison {
+        probe: &Probe, register: bool) -> Comparison {
+let Probe { field, unmoved, smoothness } = probe;
         simd.vectorize(
             #[inline(always)]
             || {
@@ -85,8 +83,8 @@ impl Person {
                     };
                     let moved = field.layers(&fit_blocks(simd, field, &view.blend, pose));
                     for (place, image) in &view.images {
-                        given.add(*place, &Agreement::new(simd, unmoved, image));
-                        aligned.add(*place, &Agreement::new(simd, &moved, image));
+                        given.add(*place, &Agreement::new(simd, unmoved, *smoothness, image));
+                        aligned.add(*place, &Agreement::new(simd, &moved, *smoothness, image));
                     }
                 }
                 let given = given.finish(tune!("PEN0", 0.015) * self.handicap);
@@ -130,7 +128,7 @@ fn nearest_group(
         #[inline(always)]
         || {
             for (index, group) in groups.iter().enumerate() {
-                let likeness = Agreement::new(simd, &gathered, &group[0].1).score();
+                let likeness = Agreement::new(simd, &gathered, template.smoothness(), &group[0].1).score();
                 if likeness > most {
                     (nearest, most) = (Some(index), likeness);
                 }

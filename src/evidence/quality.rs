@@ -15,21 +15,21 @@ pub enum Problem {
 
 impl Problem {
     pub fn of_enrolment(simd: Simd, face: &Face) -> Option<Self> {
-        Self::of_probe(simd, face)
-            .or_else(|| (super::shows_a_face(simd, face) < 0.2).then_some(Self::Faceless))
+        let probe = super::probe::Probe::new(simd, super::describe(simd, face, super::Scale::Fine));
+        Self::of_probe(simd, face, probe.smoothness).or_else(|| (super::shows_a_face(simd, face)[0] < 0.2).then_some(Self::Faceless))
     }
 
-    pub fn of_probe(simd: Simd, face: &Face) -> Option<Self> {
+    pub fn of_probe(simd: Simd, face: &Face, smoothness: f32) -> Option<Self> {
         let (near, far) = simd.vectorize(
             #[inline(always)]
-            || (curvature(face, 1), curvature(face, 4)),
+            || (curvature(face, 2), curvature(face, 6)),
         );
-        if far < 0.5 {
-            Some(Problem::Flat)
+        if far < 1.0 {
+            Some(Self::Flat)
         } else if near > 0.85 * far {
-            Some(Problem::Noise)
-        } else if near < 0.12 * far {
-            Some(Problem::Blurred)
+            Some(Self::Noise)
+        } else if smoothness > 0.38 {
+            Some(Self::Blurred)
         } else {
             None
         }

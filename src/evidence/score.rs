@@ -14,15 +14,23 @@ impl Agreement {
     pub const NONE: Self = Self([0.0; TILES]);
 
     #[inline(always)]
-    pub fn new(simd: Simd, gathered: &Layers<u8>, template: &Template) -> Self {
+    pub fn new(simd: Simd, gathered: &Layers<u8>, smoothness: f32, template: &Template) -> Self {
+        // Two blurred faces agree whoever they are, since blur leaves only what faces share.
+        let blur = greater(lesser(smoothness, template.smoothness()) - tune!("R0", 0.1), 0.0);
+        let unit = 1.0 / (FULL_TILE * (1.0 + tune!("RK2", 3.0) * blur));
         let products = template.products(simd, gathered);
         let (products, limits) = (products.as_flattened(), template.limits());
         // A blank row above and below, and one more value at either end.
         const START: usize = COLUMNS + 1;
         let mut padded = [0.0; TILES + 2 * START];
+        let lowered;
+        let limits = match has_copied_patch(products) {
+            true => { lowered = without_copies(products, limits); &lowered }
+            false => limits,
+        };
         for tile in 0..TILES {
             let limit = f32::from(limits[tile]) * (1.0 / 255.0);
-            padded[START + tile] = lesser(f32::from(products[tile]) * (1.0 / FULL_TILE), limit);
+            padded[START + tile] = lesser(f32::from(products[tile]) * unit, limit);
         }
         let side = tune!("SIDE", 0.36);
         let mut down = [0.0; TILES + 2];
@@ -83,6 +91,32 @@ impl Agreement {
         let total = shares.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         shares.map(|share| share / total)
     }
+}
+
+/// Two photographs never agree this well: such tiles are the same pixels.
+const COPIED: i16 = (0.78 * FULL_TILE) as i16;
+
+/// Whether the two pictures share a patch of pixels, too small for them to be the same picture.
+#[inline(always)]
+fn has_copied_patch(products: &[i16]) -> bool {
+    let copied: u16 = products.iter().map(|&product| u16::from(product > COPIED)).sum();
+    (1..tune!("CN", 56.0) as u16).contains(&copied)
+}
+
+/// `limits`, lowered on and around the copied tiles: they were pasted onto both faces.
+#[cold]
+fn without_copies(products: &[i16], limits: &Tiles<u8>) -> Tiles<u8> {
+    let mut limits = *limits;
+    for tile in (0..TILES).filter(|&tile| products[tile] > COPIED) {
+        let (row, column) = (tile / COLUMNS, tile % COLUMNS);
+        for row in row.saturating_sub(2)..TILE_ROWS.min(row + 3) {
+            for column in column.saturating_sub(1)..COLUMNS.min(column + 2) {
+                let limit = &mut limits[row * COLUMNS + column];
+                *limit = (*limit).min((255.0 * tune!("CL", 0.2)) as u8);
+            }
+        }
+    }
+    limits
 }
 
 /// A quick stand-in for a score, good only for ranking: the sum of squared positive products.

@@ -22,10 +22,12 @@ pub struct Template {
     /// The most that each tile's agreement may count, in 255ths: low where it may be covered.
     limits: Tiles<u8>,
     cells: Layers<i8>,
+    /// In 255ths.
+    smoothness: u8,
 }
 
 impl Template {
-    pub const BYTES: usize = CELL_BYTES + TILES;
+    pub const BYTES: usize = CELL_BYTES + TILES + 1;
 
     /// The template of a face that is being enrolled.
     pub fn new(simd: Simd, face: &Face) -> Self {
@@ -42,7 +44,14 @@ impl Template {
         for (cell, value) in template.values_mut().iter_mut().zip(flat(&layers)) {
             *cell = value.wrapping_sub(OFFSET).cast_signed();
         }
-        template.corrected(simd)
+        template = template.corrected(simd);
+        let product = |gathered: &Layers<u8>| -> f32 {
+            let products = template.products(simd, gathered);
+            products.as_flattened().iter().map(|&product| i32::from(product)).sum::<i32>() as f32
+        };
+        let [below, beside] = [[2, 0], [0, 2]].map(|shift| product(&field.layers(&[shift; BLOCKS])));
+        template.smoothness = (255.0 * (below + beside) / (2.0 * product(&layers))) as u8;
+        template
     }
 
     /// Any bytes give a template, so a damaged one can score badly but cannot crash.
@@ -51,18 +60,20 @@ impl Template {
         for (cell, byte) in template.values_mut().iter_mut().zip(bytes) {
             *cell = byte.cast_signed();
         }
-        template.limits.copy_from_slice(&bytes[CELL_BYTES..]);
+        template.limits.copy_from_slice(&bytes[CELL_BYTES..][..TILES]);
+        template.smoothness = bytes[Self::BYTES - 1];
         template.corrected(simd)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let cells = flat(&self.cells).iter().map(|cell| cell.cast_unsigned());
-        cells.chain(self.limits).collect()
+        cells.chain(self.limits).chain([self.smoothness]).collect()
     }
 
     /// What several aligned templates have in common, with their doubtful tiles faded.
     pub(super) fn blend(simd: Simd, members: &[&Self]) -> Self {
         let mut blend = Self::blank();
+        blend.smoothness = members.iter().map(|member| member.smoothness).min().unwrap_or(0);
         simd.vectorize(
             #[inline(always)]
             || {
@@ -154,10 +165,16 @@ impl Template {
         &self.limits
     }
 
+    /// The correlation of neighbouring cells: under 0.1 for a sharp face, and more with blur.
+    pub(super) fn smoothness(&self) -> f32 {
+        f32::from(self.smoothness) / 255.0
+    }
+
     fn blank() -> Self {
         Self {
             corrections: [[[0; LANES]; VECTORS]; PAIRS],
             limits: [u8::MAX; TILES],
+            smoothness: 0,
             cells: [[[[0; 2]; LANES]; VECTORS]; PAIRS * TILE_CELLS],
         }
     }
