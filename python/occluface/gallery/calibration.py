@@ -12,7 +12,7 @@ from functools import partial
 from occluface.gallery import labels, thresholds
 from occluface.gallery.faces import METHOD, Portrait, aligned_face
 from occluface.gallery.labels import Label
-from occluface.gallery.parallel import batches, ordered_map
+from occluface.gallery.parallel import ordered_map
 from occluface.gallery.quantiles import upper_bound
 from occluface.gallery.results import Calibration
 from occluface.gallery.roster import Roster
@@ -45,14 +45,16 @@ class Trials:
 
     def play_enrolled(self, label: Label, threads: int) -> None:
         """Tries the faces that the gallery holds of one person."""
-        for faces in batches(ordered_map(aligned_face, self._stored(label), threads)):
+        for faces in self._roster.batches(ordered_map(aligned_face, self._stored(label), threads)):
             self._play(label, faces)
 
     def play_new(self, label: Label, portraits: Sequence[Portrait]) -> None:
         """Tries further faces of someone, who may be enrolled. Repeated ones count once."""
         self._seen.update(hash(face.pixels.tobytes()) for face in self._stored(label))
         new = {hash(p.stored.pixels.tobytes()): p.face for p in portraits}
-        for faces in batches(face for digest, face in new.items() if digest not in self._seen):
+        for faces in self._roster.batches(
+            face for digest, face in new.items() if digest not in self._seen
+        ):
             self._play(label, faces)
             with self._roster.searching(partial(self._own_scores, label, faces)) as scores:
                 self._genuine += scores

@@ -10,7 +10,7 @@ from occluface.errors import ImageError
 from occluface.gallery import labels, thresholds
 from occluface.gallery.faces import METHOD, FaceFinder, Images, Portrait, each_image
 from occluface.gallery.labels import Label
-from occluface.gallery.parallel import batches, ordered_map
+from occluface.gallery.parallel import ordered_map
 from occluface.gallery.results import Enrollment
 from occluface.gallery.roster import Roster
 from occluface.images import Grey, ImageSource
@@ -91,7 +91,7 @@ def _look_alikes(roster: Roster, label: Label, portraits: Sequence[Portrait]) ->
         return roster.index.search(faces, top=1, exclude=roster.find(label))
 
     others: dict[Label, None] = {}
-    for faces in batches(portrait.face for portrait in portraits):
+    for faces in roster.batches(portrait.face for portrait in portraits):
         with roster.searching(partial(search, faces)) as findings:
             threshold = thresholds.unit(thresholds.DEFAULT_RATE, len(roster.labels))
             for finding in findings:

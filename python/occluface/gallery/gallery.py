@@ -22,7 +22,7 @@ from occluface.gallery.faces import (
     is_one_image,
 )
 from occluface.gallery.labels import Label
-from occluface.gallery.parallel import batches, ordered_map
+from occluface.gallery.parallel import ordered_map
 from occluface.gallery.results import Calibration, Enrollment, Match
 from occluface.gallery.roster import Roster
 from occluface.gallery.store import Store
@@ -175,11 +175,11 @@ class Gallery:
             enumerate(each_image(images)),
             self._threads,
         )
-        return [match for batch in batches(sightings) for match in self._identify(batch, top)]
+        return self._identify_all(sightings, top)
 
     def identify_faces(self, image: ImageSource, top: int = 5) -> list[Match]:
         """A `Match` for every face in a photo, largest first. Each is a search of its own."""
-        return self._identify(self._finder.every(self._finder.read(image)), top)
+        return self._identify_all(self._finder.every(self._finder.read(image)), top)
 
     def verify(self, image: ImageSource, label: Label, *, eyes: ArrayLike | None = None) -> Match:
         """Whether the largest face in `image` is `label`. `KeyError` if they are not enrolled."""
@@ -277,6 +277,10 @@ class Gallery:
 
     def _threshold(self) -> float:
         return thresholds.threshold(self._rate, self._roster.calibration, len(self._roster.labels))
+
+    def _identify_all(self, sightings: Iterable[Sighting | None], top: int) -> list[Match]:
+        batches = self._roster.batches(sightings)
+        return [match for batch in batches for match in self._identify(batch, top)]
 
     def _identify(self, sightings: Sequence[Sighting | None], top: int) -> list[Match]:
         check_count("top", top)

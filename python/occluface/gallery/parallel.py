@@ -9,13 +9,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def batches(items: Iterable[T], size: int = 32) -> Iterator[list[T]]:
-    """Enough faces at a time to keep the core's threads busy, and few enough for Ctrl-C."""
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch
-
-
 def ordered_map(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """Like `map`. It runs only a little ahead, so memory is bounded and Ctrl-C is prompt."""
     items = iter(items)

@@ -1,7 +1,8 @@
 """A gallery's people in memory, kept in step with a file that other processes may change."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,9 @@ T = TypeVar("T")
 
 # Loading goes in steps, which bounds its memory and lets writers and Ctrl-C in between.
 _PEOPLE_A_STEP = 256
+# Ctrl-C cannot stop the core, so one call searches for only so many faces, times people.
+_FACES_A_SEARCH = 32
+_PAIRS_A_SEARCH = 20_000
 
 
 class Roster:
@@ -46,6 +50,13 @@ class Roster:
         if (person := self.find(label)) is None:
             raise KeyError(label)
         return person
+
+    def batches(self, faces: Iterable[T]) -> Iterator[list[T]]:
+        """`faces` in lists that keep the core's threads busy for a fraction of a second."""
+        size = min(_FACES_A_SEARCH, 1 + _PAIRS_A_SEARCH // (1 + len(self.labels)))
+        faces = iter(faces)
+        while batch := list(islice(faces, size)):
+            yield batch
 
     @contextmanager
     def reading(self) -> Iterator[None]:
