@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
+
 from occluface import __version__
 from occluface.cli import COMMANDS, main
 from occluface.cli.output import print_json, printable

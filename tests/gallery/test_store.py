@@ -4,6 +4,7 @@ import uuid
 
 import numpy as np
 import pytest
+
 from occluface.gallery.store import Store, StoredFace
 
 
