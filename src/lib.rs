@@ -7,6 +7,7 @@ pub mod faces;
 pub mod fusion;
 pub mod kernel;
 pub mod linalg;
+pub mod resize;
 pub mod selection;
 pub mod subspace;
 pub mod threads;

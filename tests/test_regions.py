@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-import textbook
 from numpy.testing import assert_allclose, assert_array_equal
+
+import textbook
 from occluface import RegionClassifier
 from occluface.drawing import draw_faces
 from occluface.evaluation import load_orl
@@ -82,8 +83,10 @@ def test_people_without_a_vote_are_ranked_by_distance(drawn):
 def test_other_sizes_are_resized():
     images, labels = draw_faces(3, 2, shape=(70, 60))
     portraits = [resize(image, (160, 120)) for image in images]
-    expected = RegionClassifier().fit(portraits, labels).person_scores(portraits)
-    assert_array_equal(RegionClassifier().fit(images, labels).person_scores(images), expected)
+    expected = RegionClassifier().fit(portraits, labels).mean_faces_
+    model = RegionClassifier().fit(images, labels)
+    assert_allclose(model.mean_faces_.astype(int), expected, atol=2)  # Pillow rounds otherwise
+    assert_array_equal(model.region_votes(images), model.region_votes(portraits))
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -49,7 +49,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
     module.add_function(wrap_pyfunction!(thread_count, module)?)?;
     module.add_class::<PyCancel>()?;
-    module.add_class::<regions::RegionModel>()?;
+    regions::register(module)?;
     modular::register(module)?;
     evidence::register(module)
 }

@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::Simd;
 
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
 
 /// Coordinates are taken in runs of this many, which stay in cache and limit rounding error.
 const RUN: usize = 512;
@@ -21,7 +21,7 @@ type Lanes = [f32; LANES];
 /// Lanes that never straddle two cache lines.
 #[derive(Clone, Copy, Default, BorshSerialize, BorshDeserialize)]
 #[repr(align(32))]
-struct Aligned(Lanes);
+pub(super) struct Aligned(pub Lanes);
 
 /// A way to compare two vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -98,9 +98,7 @@ impl Vectors {
             |a: f32, b: f32| a + b,
             |a: f32, b: f32| if a > b { a } else { b },
         );
-        // Without the instruction, a fused multiply-add is a slow library call.
-        let fused = simd.has_avx2() || cfg!(target_arch = "aarch64");
-        match (measure, fused) {
+        match (measure, simd.has_fma()) {
             (Measure::Product, true) => self.fold(simd, &rows, |sum, a, b| a.mul_add(b, sum), add),
             (Measure::Product, false) => self.fold(simd, &rows, |sum, a, b| a * b + sum, add),
             (Measure::SquaredDistance, true) => {

@@ -79,6 +79,11 @@ impl Simd {
         matches!(self.0, Level::Avx2 | Level::Vnni)
     }
 
+    /// Whether `mul_add` is an instruction inside [`Simd::vectorize`], not a slow library call.
+    pub fn has_fma(self) -> bool {
+        self.has_avx2() || cfg!(target_arch = "aarch64")
+    }
+
     /// Runs plain Rust with the compiler free to use this level's vectors. That reaches only the
     /// code inlined into `work`, so mark it and what it calls `#[inline(always)]`.
     #[inline(always)]

@@ -4,6 +4,7 @@ pub mod floats;
 pub mod lanes;
 mod level;
 pub mod products;
+pub mod projection;
 pub mod statistics;
 
 pub use level::{Level, Simd};

@@ -1,8 +1,9 @@
-//! Eigen-decompositions of symmetric matrices.
+//! Eigen-decompositions of symmetric matrices, and what is made of them.
 
 pub mod lapack;
+pub mod triangular;
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use ndarray_linalg::{EighInto, UPLO};
 
 use crate::error::Result;
@@ -66,6 +67,19 @@ impl Eigen {
     }
 }
 
+/// The product of `rows` with its transpose. Only one half is multiplied.
+pub fn gram(rows: ArrayView2<f64>) -> Array2<f64> {
+    const BAND: usize = 96;
+    let mut gram = Array2::zeros((rows.nrows(), rows.nrows()));
+    for (index, band) in rows.axis_chunks_iter(Axis(0), BAND).enumerate() {
+        let (start, end) = (index * BAND, index * BAND + band.nrows());
+        let products = band.dot(&rows.slice(s![..end, ..]).t());
+        gram.slice_mut(s![..end, start..end]).assign(&products.t());
+        gram.slice_mut(s![start..end, ..end]).assign(&products);
+    }
+    gram
+}
+
 #[cfg(test)]
 mod tests {
     use ndarray::array;
@@ -84,6 +98,13 @@ mod tests {
                 .sum()
                 < 1e-12
         );
+    }
+
+    #[test]
+    fn a_gram_matrix_of_several_bands_is_whole() {
+        let rows =
+            Array2::from_shape_fn((200, 3), |(row, column)| (row * (column + 7) % 11) as f64);
+        assert_eq!(gram(rows.view()), rows.dot(&rows.t()));
     }
 
     #[test]

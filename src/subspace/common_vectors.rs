@@ -9,22 +9,21 @@ use std::iter::zip;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, aview1};
 
 use crate::error::Result;
 use crate::faces::{Block, Faces};
 use crate::kernel::Simd;
 use crate::kernel::floats::{Measure, Vectors};
 use crate::kernel::products::{Kernel, PixelRows, StoredRows};
-use crate::linalg::Eigen;
+use crate::kernel::projection::Projection;
+use crate::linalg::{Eigen, gram};
 use crate::threads::Cancel;
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct CommonVectors {
-    /// Subtracted from each probe first, so that `f32` spends its digits on what differs.
-    centre: Vec<f32>,
-    /// The orthonormal W of eq. 18.
-    directions: Vectors,
+    /// On the orthonormal W of eq. 18.
+    projection: Projection,
     /// Each person's Ω.
     people: Vectors,
 }
@@ -33,30 +32,34 @@ impl CommonVectors {
     pub fn fit(faces: Faces, people: &[Vec<usize>], block: Block, cancel: &Cancel) -> Result<Self> {
         let firsts: Vec<usize> = people.iter().map(|images| images[0]).collect();
         let firsts = faces.gather(&firsts, block);
-        let mut centred = to_floats(&firsts, block);
-        let centre = centred.mean_axis(Axis(0)).expect("at least one person");
-        centred -= &centre;
-        let scale = centred
-            .pow2()
-            .sum_axis(Axis(1))
-            .fold(0.0, |most: f64, &norm| most.max(norm));
+        let mut common = Array2::zeros((people.len(), block.pixels()));
+        for (mut common, first) in zip(common.outer_iter_mut(), firsts.iter()) {
+            common.zip_mut_with(&aview1(&first[..block.pixels()]), |common, &pixel| {
+                *common = pixel.into()
+            });
+        }
+        let centre = common.mean_axis(Axis(0)).expect("at least one person");
+        common -= &centre;
+        let scale = common
+            .outer_iter()
+            .map(|row| row.dot(&row))
+            .fold(0.0, f64::max);
+        remove_within_class_part(faces, people, block, &firsts, &mut common, cancel)?;
 
-        let common = &centred - within_class_part(faces, people, block, &firsts, cancel)?;
         cancel.check()?;
-        let directions = if common.nrows() <= common.ncols() {
-            Eigen::new(common.dot(&common.t()))?
-                .above_noise(scale)
-                .whitening()
-                .dot(&common)
+        // Decompose whichever product is the smaller.
+        let (directions, features) = if common.nrows() <= common.ncols() {
+            let eigen = Eigen::new(gram(common.view()))?.above_noise(scale);
+            let features = &eigen.vectors.t() * &eigen.values.sqrt();
+            (eigen.whitening().dot(&common), features)
         } else {
-            Eigen::new(common.t().dot(&common))?
-                .above_noise(scale)
-                .vectors
+            let directions = Eigen::new(gram(common.t()))?.above_noise(scale).vectors;
+            let features = common.dot(&directions.t());
+            (directions, features)
         };
         Ok(Self {
-            centre: centre.iter().map(|&value| value as f32).collect(),
-            people: Vectors::new(centred.dot(&directions.t()).view()),
-            directions: Vectors::new(directions.view()),
+            projection: Projection::new(centre.view(), directions.view()),
+            people: Vectors::new(features.view()),
         })
     }
 
@@ -67,10 +70,7 @@ impl CommonVectors {
     /// Writes each probe's distance to each person into its row of `out`.
     pub fn distances(&self, probes: &PixelRows, out: &mut [&mut [f64]]) {
         let simd = Simd::active();
-        let centred = probes.minus(simd, &self.centre);
-        let features = self
-            .directions
-            .compare(simd, Measure::Product, centred.view());
+        let features = self.projection.apply(simd, probes);
         let squares = self
             .people
             .compare(simd, Measure::SquaredDistance, features.view());
@@ -81,15 +81,16 @@ impl CommonVectors {
     }
 }
 
-/// The projection of each x, a row of `firsts` less their mean, on the range of the within-class
-/// scatter. It is DᵀTᵀT·Dx, where the rows of D are the differences and T whitens DDᵀ.
-fn within_class_part(
+/// Takes from each row x of `centred`, which is `firsts` less their mean, its part in the range of
+/// the within-class scatter: DᵀTᵀT·Dx, where the rows of D are the differences and T whitens DDᵀ.
+fn remove_within_class_part(
     faces: Faces,
     people: &[Vec<usize>],
     block: Block,
     firsts: &PixelRows,
+    centred: &mut Array2<f64>,
     cancel: &Cancel,
-) -> Result<Array2<f64>> {
+) -> Result<()> {
     // Each difference is a pair of places in `images`: a later image, and that person's first.
     let (mut images, mut pairs) = (Vec::new(), Vec::new());
     for own in people.iter().filter(|own| own.len() > 1) {
@@ -102,36 +103,31 @@ fn within_class_part(
 
     let rows = faces.gather(&images, block);
     let stored = StoredRows::new(Kernel::active(), &rows);
-    let gram = subtract(subtract(stored.products(&rows)).reversed_axes());
+    let scatter = subtract(subtract(stored.products(&rows)).reversed_axes());
     let mut with_firsts = subtract(stored.products(firsts));
     with_firsts -= &with_firsts
         .mean_axis(Axis(1))
         .expect("at least one person")
         .insert_axis(Axis(1));
     cancel.check()?;
-    let whitening = Eigen::new(gram)?.above_noise(0.0).whitening();
+    let whitening = Eigen::new(scatter)?.above_noise(0.0).whitening();
     let weights = whitening.t().dot(&whitening.dot(&with_firsts));
 
-    // D in `f64` is eight times the size of the images, so it is formed a few rows at a time.
-    const ROWS: usize = 64;
+    // D in `f64` is eight times the size of the images, so it is formed a few columns at a time.
+    const COLUMNS: usize = 256;
     let rows: Vec<&[u8]> = rows.iter().collect();
-    let mut part = Array2::zeros((firsts.count(), block.pixels()));
-    for (pairs, weights) in zip(pairs.chunks(ROWS), weights.axis_chunks_iter(Axis(0), ROWS)) {
+    for (index, mut centred) in centred.axis_chunks_iter_mut(Axis(1), COLUMNS).enumerate() {
         cancel.check()?;
-        let mut differences = Array2::zeros((pairs.len(), block.pixels()));
-        for (mut out, &(later, first)) in zip(differences.outer_iter_mut(), pairs) {
-            let pixels = zip(rows[later], rows[first]);
-            let out = out.as_slice_mut().expect("a new array");
-            zip(out, pixels).for_each(|(out, (&a, &b))| *out = f64::from(a) - f64::from(b));
+        let columns = |row: usize| &rows[row][index * COLUMNS..][..centred.ncols()];
+        let mut differences = Vec::with_capacity(pairs.len() * centred.ncols());
+        for &(later, first) in &pairs {
+            differences.extend(
+                zip(columns(later), columns(first)).map(|(&a, &b)| f64::from(a) - f64::from(b)),
+            );
         }
-        general_mat_mul(1.0, &weights.t(), &differences, 1.0, &mut part);
+        let differences = ArrayView2::from_shape((pairs.len(), centred.ncols()), &differences)
+            .expect("a row a pair");
+        general_mat_mul(-1.0, &weights.t(), &differences, 1.0, &mut centred);
     }
-    Ok(part)
-}
-
-fn to_floats(rows: &PixelRows, block: Block) -> Array2<f64> {
-    let rows: Vec<&[u8]> = rows.iter().collect();
-    Array2::from_shape_fn((rows.len(), block.pixels()), |(row, pixel)| {
-        rows[row][pixel].into()
-    })
+    Ok(())
 }

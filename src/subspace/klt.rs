@@ -92,7 +92,7 @@ impl Regions {
     }
 
     /// Fills `out`, of shape (probes, regions, people).
-    pub fn distances(&self, probes: Faces, threads: Threads, mut out: ArrayViewMut3<f64>) {
+    pub fn distances(&self, probes: Faces, threads: Threads, mut out: ArrayViewMut3<f32>) {
         let numbers: Vec<usize> = (0..probes.count).collect();
         let tasks = zip(
             numbers.chunks(GROUP),
@@ -107,13 +107,8 @@ impl Regions {
                         .compare(Simd::active(), measure, features.view())
                 };
                 match self.metric {
-                    Metric::Chebyshev => out
-                        .zip_mut_with(&compare(Measure::Chebyshev), |out, &most| {
-                            *out = most.into()
-                        }),
-                    _ => out.zip_mut_with(&compare(Measure::SquaredDistance), |out, square| {
-                        *out = square.sqrt().into()
-                    }),
+                    Metric::Chebyshev => out.assign(&compare(Measure::Chebyshev)),
+                    _ => out.assign(&compare(Measure::SquaredDistance).sqrt()),
                 }
             }
         });

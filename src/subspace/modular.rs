@@ -12,10 +12,6 @@ use crate::faces::{Block, Faces};
 use crate::kernel::products::Kernel;
 use crate::threads::{Cancel, Threads};
 
-/// The most probes in one task: enough to repay reading the model, and few enough that their
-/// products stay in cache.
-const PROBES_A_TASK: usize = 80;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Lrc,
@@ -87,6 +83,14 @@ impl Modular {
         self.parts.iter().map(Part::people).sum::<usize>() / self.blocks.len()
     }
 
+    /// Enough to repay reading the model, and few enough that their pixels and products stay in
+    /// cache and that every thread has work. The kernels take probes eight at a time.
+    fn probes_a_task(&self, probes: usize, threads: Threads) -> usize {
+        let in_cache = ((4 << 20) / self.blocks[0].pixels()).clamp(16, 80);
+        let a_thread = (probes * self.parts.len()).div_ceil(threads.count());
+        in_cache.min(a_thread).max(1).next_multiple_of(8)
+    }
+
     /// Fills `out`, of shape (probes, blocks, people), where `wanted`, of shape (probes, blocks),
     /// is true. The other blocks cost nothing, and are NaN.
     pub fn distances(
@@ -98,6 +102,7 @@ impl Modular {
     ) {
         assert_eq!(wanted.dim(), (probes.count, self.blocks.len()));
         assert_eq!(out.dim(), (probes.count, self.blocks.len(), self.people()));
+        let probes_a_task = self.probes_a_task(probes.count, threads);
         let mut tasks = Vec::new();
         let by_block = zip(wanted.columns(), out.axis_iter_mut(Axis(1)));
         for ((&block, parts), (wanted, out)) in
@@ -111,7 +116,7 @@ impl Modular {
                 }
             }
             for part in parts {
-                for rows in rows.chunks_mut(PROBES_A_TASK) {
+                for rows in rows.chunks_mut(probes_a_task) {
                     let own = rows.iter_mut().map(|(probe, row)| {
                         (
                             *probe,

@@ -14,8 +14,9 @@ use ndarray::{Array2, s};
 use crate::error::Result;
 use crate::faces::{Block, Faces};
 use crate::kernel::Simd;
-use crate::kernel::products::{Kernel, PixelRows, StoredRows};
+use crate::kernel::products::{Kernel, PixelRows, StoredRows, TILE};
 use crate::linalg::Eigen;
+use crate::linalg::triangular::triangularize;
 use crate::threads::Cancel;
 
 /// How many rows of T are applied together.
@@ -31,7 +32,8 @@ pub struct Spans {
 #[derive(BorshSerialize, BorshDeserialize)]
 struct Span {
     images: usize,
-    /// T, a band of rows at a time and each band column by column, padded with rows of zeros.
+    /// T, rotated to be upper triangular: a band of rows at a time, and each band column by column
+    /// from its first entry on the diagonal. The stored images are in the order of these columns.
     whitening: Vec<[f64; BAND]>,
     /// For an affine hull, the first image's product with each image. Otherwise empty.
     origin: Vec<f64>,
@@ -45,16 +47,27 @@ impl Spans {
         affine: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let spans = people.iter().map(|images| {
+        let (mut spans, mut order) = (Vec::with_capacity(people.len()), Vec::new());
+        for images in people {
             cancel.check()?;
             let rows = faces.gather(images, block);
-            // So few rows would not repay the library's packing.
-            let gram = StoredRows::new(Kernel::Own(Simd::active()), &rows).products(&rows);
-            Span::new(gram, affine)
-        });
+            let (span, places) = match images.len() {
+                1 => (
+                    Span::of_one(rows.squared_norms(Simd::active())[0], affine),
+                    vec![0],
+                ),
+                // So few rows would not repay the library's packing.
+                _ => Span::new(
+                    StoredRows::new(Kernel::Own(Simd::active()), &rows).products(&rows),
+                    affine,
+                )?,
+            };
+            spans.push(span);
+            order.extend(places.into_iter().map(|place| images[place]));
+        }
         Ok(Self {
-            people: spans.collect::<Result<_>>()?,
-            images: StoredRows::new(Kernel::active(), &faces.gather(&people.concat(), block)),
+            images: StoredRows::new(Kernel::active(), &faces.gather(&order, block)),
+            people: spans,
         })
     }
 
@@ -65,66 +78,94 @@ impl Spans {
     /// Writes each probe's distance to each person into its row of `out`.
     pub fn distances(&self, probes: &PixelRows, out: &mut [&mut [f64]]) {
         let simd = Simd::active();
-        let (products, norms) = (self.images.products(probes), probes.squared_norms(simd));
-        let products = products.as_slice().expect("a new array");
+        let norms = probes.squared_norms(simd);
+        let tiles = zip(self.images.tiled_products(probes), norms.chunks(TILE));
+        for ((mut products, norms), out) in zip(tiles, out.chunks_mut(TILE)) {
+            if let Ok(norms) = <[f64; TILE]>::try_from(norms) {
+                let products = products.as_slice_mut().expect("a new array");
+                self.residuals(simd, products.as_chunks_mut().0, norms, out);
+                continue;
+            }
+            for ((products, &norm), out) in zip(products.columns(), norms).zip(out.chunks_mut(1)) {
+                self.residuals(simd, products.to_vec().as_chunks_mut().0, [norm], out);
+            }
+        }
+    }
+
+    /// The distances of `N` probes. Each has a lane of its own, so its result does not depend on `N`.
+    fn residuals<const N: usize>(
+        &self,
+        simd: Simd,
+        mut products: &mut [[f64; N]],
+        norms: [f64; N],
+        out: &mut [&mut [f64]],
+    ) {
         simd.vectorize(
             #[inline(always)]
             || {
-                let grouped = norms.len() / 8 * 8;
-                for first in (0..grouped).step_by(8) {
-                    self.residuals::<8>(products, &norms, first, out);
-                }
-                for first in grouped..norms.len() {
-                    self.residuals::<1>(products, &norms, first, out);
+                for (person, span) in self.people.iter().enumerate() {
+                    let own = products
+                        .split_off_mut(..span.images)
+                        .expect("a row an image");
+                    for (out, distance) in zip(&mut *out, span.distances(own, norms)) {
+                        out[person] = distance;
+                    }
                 }
             },
         );
     }
-
-    /// The distances of `N` probes from `first` on. Each has a lane of its own, so its result does
-    /// not depend on `N`.
-    #[inline(always)]
-    fn residuals<const N: usize>(
-        &self,
-        products: &[f64],
-        norms: &[f64],
-        first: usize,
-        out: &mut [&mut [f64]],
-    ) {
-        let lanes = |row: &[f64]| -> [f64; N] { *row[first..].first_chunk().expect("N probes") };
-        let products: Vec<_> = products.chunks_exact(norms.len()).map(lanes).collect();
-        let (mut products, norms) = (products, lanes(norms));
-        let mut rest = products.as_mut_slice();
-        for (person, span) in self.people.iter().enumerate() {
-            let own = rest.split_off_mut(..span.images).expect("a row an image");
-            for (out, distance) in zip(&mut out[first..], span.distances(own, norms)) {
-                out[person] = distance;
-            }
-        }
-    }
 }
 
 impl Span {
-    fn new(gram: Array2<f64>, affine: bool) -> Result<Self> {
-        let images = gram.nrows();
-        let (origin, gram) = if affine {
-            let centred =
+    /// From the images' products with each other. Also gives the order in which to store them.
+    fn new(gram: Array2<f64>, affine: bool) -> Result<(Self, Vec<usize>)> {
+        let spanning = match affine {
+            true => {
                 &gram.slice(s![1.., 1..]) - &gram.slice(s![1.., ..1]) - gram.slice(s![..1, 1..])
-                    + gram[[0, 0]];
-            (gram.row(0).to_vec(), centred)
-        } else {
-            (Vec::new(), gram)
+                    + gram[[0, 0]]
+            }
+            false => gram.clone(),
         };
-        let t = Eigen::new(gram)?.above_noise(0.0).whitening();
-        let mut whitening = vec![[0.0; BAND]; t.nrows().div_ceil(BAND) * t.ncols()];
-        for ((row, column), &value) in t.indexed_iter() {
-            whitening[row / BAND * t.ncols() + column][row % BAND] = value;
-        }
-        Ok(Self {
-            images,
+        let t = Eigen::new(spanning)?.above_noise(0.0).whitening();
+        let columns = triangularize(t.slice(s![..;-1, ..]));
+        let band = |first: usize| {
+            columns[first..].iter().map(move |column| {
+                array::from_fn(|row| column.values.get(first + row).copied().unwrap_or(0.0))
+            })
+        };
+        let whitening = (0..t.nrows()).step_by(BAND).flat_map(band).collect();
+
+        let origins = usize::from(affine);
+        let order: Vec<_> = (0..origins)
+            .chain(columns.iter().map(|column| origins + column.source))
+            .collect();
+        let origin = order
+            .iter()
+            .filter(|_| affine)
+            .map(|&image| gram[[0, image]])
+            .collect();
+        Ok((
+            Self {
+                images: order.len(),
+                whitening,
+                origin,
+            },
+            order,
+        ))
+    }
+
+    /// For one image, from its product with itself. There is nothing to decompose.
+    fn of_one(norm: f64, affine: bool) -> Self {
+        let (whitening, origin) = match affine {
+            true => (vec![], vec![norm]),
+            false if norm == 0.0 => (vec![], vec![]),
+            false => (vec![[norm.sqrt().recip(), 0.0, 0.0, 0.0]], vec![]),
+        };
+        Self {
+            images: 1,
             whitening,
             origin,
-        })
+        }
     }
 
     /// The distances of `N` probes, from their products with the images and with themselves.
@@ -143,12 +184,15 @@ impl Span {
             }
         }
         let mut bands = self.whitening.as_slice();
+        let mut first = 0;
         while !bands.is_empty() {
+            let products = &products[first..];
             let band = bands
                 .split_off(..products.len())
                 .expect("a column an image");
+            first += BAND;
             let mut coordinates = [[0.0; N]; BAND];
-            for (column, products) in zip(band, &*products) {
+            for (column, products) in zip(band, products) {
                 for (coordinates, weight) in zip(&mut coordinates, column) {
                     zip(coordinates, products).for_each(|(sum, product)| *sum += weight * product);
                 }

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from occluface.images import resize
 from occluface.methods.base import by_chunks
 from occluface.methods.fusion import FLOOR
 from occluface.methods.partition import Partition
-from occluface.methods.regions import REGIONS, as_portraits
+from occluface.methods.regions import PORTRAIT_SHAPE, REGIONS
 from occluface.methods.selection import select
 
 Array = NDArray[Any]
@@ -220,7 +221,7 @@ class NumpyRegions:
 
     def fit(self, X: Array, y: Array) -> Self:
         self.classes_, people = np.unique(y, return_inverse=True)
-        X = as_portraits(X)
+        X = _portraits(X)
         self.transforms = [
             _Klt(X[:, *box.slices], people, self.components, self.metric)
             for box in REGIONS[self.regions]
@@ -228,7 +229,7 @@ class NumpyRegions:
         return self
 
     def region_votes(self, X: Array) -> Array:
-        X = as_portraits(X)
+        X = _portraits(X)
         pairs = zip(REGIONS[self.regions], self.transforms, strict=True)
         return np.stack([klt.nearest(X[:, *box.slices]) for box, klt in pairs], axis=1)
 
@@ -236,6 +237,10 @@ class NumpyRegions:
         votes = by_chunks(self.region_votes, 64, X)
         support = (votes[:, :, None] == votes[:, None]).sum(axis=2)
         return self.classes_.take(votes[np.arange(len(X)), support.argmax(axis=1)])
+
+
+def _portraits(X: Array) -> Array:
+    return X if X.shape[1:] == PORTRAIT_SHAPE else np.stack([resize(x, PORTRAIT_SHAPE) for x in X])
 
 
 class _Klt:

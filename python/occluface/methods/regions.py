@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from occluface import _core
-from occluface.images import resize
-from occluface.methods.base import FaceClassifier, Faces
+from occluface.methods.base import FaceClassifier, Faces, by_chunks
 from occluface.methods.fitting import run_fit
 from occluface.methods.parameters import check_choice, check_count
 from occluface.methods.partition import Box
@@ -27,6 +26,8 @@ REGIONS = {
     ],
     "whole": [Box(0, 0, *PORTRAIT_SHAPE)],
 }
+
+_CHUNK = 256  # images a native call
 
 
 class RegionClassifier(FaceClassifier):
@@ -83,7 +84,7 @@ class RegionClassifier(FaceClassifier):
                 f"{self.components}. It counts a side of the features: 10 gives 100."
             )
         faces, people, classes = self._training_set(X, y)
-        faces = as_portraits(faces)
+        faces = self._portraits(faces)
 
         mean_faces = np.empty((len(classes), *PORTRAIT_SHAPE), np.uint8)
         by_person = np.split(np.argsort(people), np.cumsum(np.bincount(people))[:-1])
@@ -96,7 +97,7 @@ class RegionClassifier(FaceClassifier):
         self.classes_ = classes
         return self
 
-    def region_distances(self, X: ArrayLike) -> NDArray[np.float64]:
+    def region_distances(self, X: ArrayLike) -> NDArray[np.float32]:
         """(n, regions, people) distances, in the order of `classes_`."""
         return self._in_chunks(self._distances, X)
 
@@ -131,16 +132,15 @@ class RegionClassifier(FaceClassifier):
         votes: NDArray[np.intp] = self._distances(faces).argmin(axis=2)
         return votes
 
-    def _distances(self, faces: Faces) -> NDArray[np.float64]:
-        return self._model.distances(as_portraits(faces), self.n_threads)
+    def _distances(self, faces: Faces) -> NDArray[np.float32]:
+        return self._model.distances(self._portraits(faces), self.n_threads)
+
+    def _portraits(self, faces: Faces) -> Faces:
+        if faces.shape[1:] == PORTRAIT_SHAPE:
+            return faces
+        resize = partial(_core.resize_faces, shape=PORTRAIT_SHAPE, n_threads=self.n_threads)
+        return by_chunks(resize, _CHUNK, faces)
 
     def _chunk_size(self) -> int:
-        # At most 8 MB of distances, and 5 MB of resized probes.
-        return min(256, 1 + 1_000_000 // (len(self.boxes_) * len(self.classes_)))
-
-
-def as_portraits(faces: Faces) -> Faces:
-    """The faces at 160×120."""
-    if faces.shape[1:] == PORTRAIT_SHAPE:
-        return faces
-    return np.stack([resize(face, PORTRAIT_SHAPE) for face in faces])
+        # At most 4 MB of distances.
+        return min(_CHUNK, 1 + 1_000_000 // (len(self.boxes_) * len(self.classes_)))

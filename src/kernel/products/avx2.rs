@@ -12,10 +12,8 @@ use std::arch::x86_64::*;
 use std::array;
 use std::iter::zip;
 
+use super::TILE;
 use super::rows::STEP;
-
-/// How many probes share each load of a stored row.
-const TILE: usize = 8;
 
 /// How far ahead of its loads the kernel prefetches a stored row, in bytes.
 const LOOKAHEAD: usize = 1024;
@@ -69,32 +67,25 @@ pub fn pair_sum(row: &[u8]) -> i32 {
 
 /// Adds the product of stored row `i` and probe `j` to `out[i * probes.len() + j]`.
 ///
-/// `stored` holds the rows end to end, and `pair_sums` the [`pair_sum`] of each.
+/// `stored` holds the rows end to end, and `pair_sums` the [`pair_sum`] of each. There are at most
+/// [`TILE`] probes.
 #[target_feature(enable = "avx2")]
 pub fn add_products(stored: &[u8], pair_sums: &[i32], probes: &[&[u8]], out: &mut [f64]) {
-    for (index, tile) in probes.chunks(TILE).enumerate() {
-        let out = out[index * TILE..].chunks_mut(probes.len());
-        match tile.len() {
-            1 => add_tile::<1>(stored, pair_sums, tile, out),
-            2 => add_tile::<2>(stored, pair_sums, tile, out),
-            3 => add_tile::<3>(stored, pair_sums, tile, out),
-            4 => add_tile::<4>(stored, pair_sums, tile, out),
-            5 => add_tile::<5>(stored, pair_sums, tile, out),
-            6 => add_tile::<6>(stored, pair_sums, tile, out),
-            7 => add_tile::<7>(stored, pair_sums, tile, out),
-            _ => add_tile::<TILE>(stored, pair_sums, tile, out),
-        }
+    match probes.len() {
+        1 => add_tile::<1>(stored, pair_sums, probes, out),
+        2 => add_tile::<2>(stored, pair_sums, probes, out),
+        3 => add_tile::<3>(stored, pair_sums, probes, out),
+        4 => add_tile::<4>(stored, pair_sums, probes, out),
+        5 => add_tile::<5>(stored, pair_sums, probes, out),
+        6 => add_tile::<6>(stored, pair_sums, probes, out),
+        7 => add_tile::<7>(stored, pair_sums, probes, out),
+        _ => add_tile::<TILE>(stored, pair_sums, probes, out),
     }
 }
 
 /// `N` probes stay in the first-level cache while every stored row streams past them.
 #[target_feature(enable = "avx2")]
-fn add_tile<'a, const N: usize>(
-    stored: &[u8],
-    pair_sums: &[i32],
-    probes: &[&[u8]],
-    out: impl Iterator<Item = &'a mut [f64]>,
-) {
+fn add_tile<const N: usize>(stored: &[u8], pair_sums: &[i32], probes: &[&[u8]], out: &mut [f64]) {
     let width = probes[0].len();
     let probe_pairs: [i32; N] = array::from_fn(|probe| pair_sum(probes[probe]));
     let mut steps = vec![[[_mm256_setzero_si256(); 2]; N]; width / STEP];
@@ -104,6 +95,7 @@ fn add_tile<'a, const N: usize>(
         }
     }
 
+    let out = out.as_chunks_mut::<N>().0;
     for ((row, row_pairs), out) in zip(stored.chunks_exact(width), pair_sums).zip(out) {
         let mut sums = [_mm256_setzero_si256(); N];
         for (pixels, step) in zip(row.as_chunks().0, &steps) {
@@ -115,7 +107,7 @@ fn add_tile<'a, const N: usize>(
                 *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(left, right));
             }
         }
-        let (sums, out) = (totals(sums), &mut out[..N]);
+        let sums = totals(sums);
         for probe in 0..N {
             out[probe] += f64::from(sums[probe] - probe_pairs[probe] - row_pairs);
         }

@@ -3,6 +3,7 @@
 use std::iter::zip;
 use std::sync::LazyLock;
 
+use ndarray::{Array2, aview1};
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 
 use rten_tensor::{Matrix, MatrixLayout, NdTensorView};
@@ -38,14 +39,17 @@ impl Packed {
         products
     }
 
-    /// Adds the product of stored row `i` and probe `j` to `out[i * count + j]`. The `count`
-    /// probes start `stride` apart in `probes`.
-    pub fn add_products(&self, probes: &[u8], count: usize, stride: usize, out: &mut [f64]) {
+    /// Adds the products of the stored rows and the probes to `tiles`, each of shape (stored rows,
+    /// some probes). The probes start `stride` apart in `probes`.
+    pub fn add_products(&self, probes: &[u8], stride: usize, tiles: &mut [Array2<f64>]) {
+        let count = tiles.iter().map(|tile| tile.ncols()).sum();
         let probes = Matrix::from_slice_with_strides([count, self.0.rows()], probes, [stride, 1]);
         let products = self.multiply(probes.expect("rows of one length"));
-        for (row, out) in out.chunks_exact_mut(count).enumerate() {
-            let products = products[row..].iter().step_by(self.0.cols());
-            zip(out, products).for_each(|(out, &product)| *out += f64::from(product));
+        let columns = tiles.iter_mut().flat_map(|tile| tile.columns_mut());
+        for (mut column, products) in zip(columns, products.chunks_exact(self.0.cols())) {
+            column.zip_mut_with(&aview1(products), |sum, &product| {
+                *sum += f64::from(product)
+            });
         }
     }
 
@@ -85,10 +89,10 @@ fn passes_check() -> bool {
     };
     let rows: Vec<u8> = (0..COUNT * WIDTH).map(pixel).collect();
     let views: Vec<&[u8]> = rows.chunks(WIDTH).collect();
-    let (mut found, mut expected) = (vec![0.0; COUNT * COUNT], vec![0.0; COUNT * COUNT]);
-    Packed::new(&rows, WIDTH).add_products(&rows, COUNT, WIDTH, &mut found);
+    let (mut found, mut expected) = ([Array2::zeros((COUNT, COUNT))], vec![0.0; COUNT * COUNT]);
+    Packed::new(&rows, WIDTH).add_products(&rows, WIDTH, &mut found);
     super::portable::add_products(&rows, &views, &mut expected);
-    found == expected
+    found[0].iter().eq(&expected)
 }
 
 #[cfg(test)]

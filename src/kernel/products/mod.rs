@@ -14,12 +14,15 @@ use std::io;
 use std::iter::zip;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 pub use rows::PixelRows;
 
 use super::{Level, Simd};
 use crate::threads::Threads;
+
+/// How many probes share each load of a stored row.
+pub const TILE: usize = 8;
 
 /// Which code multiplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,27 +114,61 @@ impl StoredRows {
 
     /// The product of each stored row with each probe, of shape (stored rows, probes).
     pub fn products(&self, probes: &PixelRows) -> Array2<f64> {
-        assert_eq!(probes.stride, self.stride, "rows differ in length");
         let mut products = Array2::zeros((self.count, probes.count()));
-        if products.is_empty() {
-            return products;
+        for (mut columns, tile) in zip(
+            products.axis_chunks_iter_mut(Axis(1), TILE),
+            self.tiled_products(probes),
+        ) {
+            columns.assign(&tile);
         }
-        let out = products.as_slice_mut().expect("a new array");
+        products
+    }
+
+    /// [`StoredRows::products`] as the kernels make them: one array for every [`TILE`] probes.
+    pub fn tiled_products(&self, probes: &PixelRows) -> Vec<Array2<f64>> {
+        self.tiles(probes, |_| self.count)
+    }
+
+    /// The products of `rows`, which are the stored rows, with each other. The result is
+    /// symmetric, so only half is multiplied.
+    pub fn gram(&self, rows: &PixelRows) -> Array2<f64> {
+        let tiles = self.tiles(rows, |end| end);
+        Array2::from_shape_fn((self.count, self.count), |(i, j)| {
+            let (row, probe) = (i.min(j), i.max(j));
+            tiles[probe / TILE][[row, probe % TILE]]
+        })
+    }
+
+    /// The tile whose probes stop before `end` is multiplied with the first `height(end)` rows.
+    fn tiles(&self, probes: &PixelRows, height: impl Fn(usize) -> usize) -> Vec<Array2<f64>> {
+        assert_eq!(probes.stride, self.stride, "rows differ in length");
+        let tile = |first: usize| {
+            let end = probes.count().min(first + TILE);
+            Array2::zeros((height(end), end - first))
+        };
+        let mut tiles: Vec<_> = (0..probes.count()).step_by(TILE).map(tile).collect();
         for (slab, range) in zip(&self.slabs, probes.slabs()) {
             let views: Vec<&[u8]> = probes.slab(range.clone()).collect();
+            let outs = tiles
+                .iter_mut()
+                .map(|tile| tile.as_slice_mut().expect("a new array"));
+            let by_tile = zip(views.chunks(TILE), outs);
             match slab {
-                Slab::Portable(rows) => portable::add_products(rows, &views, out),
+                Slab::Portable(rows) => {
+                    by_tile.for_each(|(probes, out)| portable::add_products(rows, probes, out))
+                }
                 #[cfg(target_arch = "x86_64")]
-                // SAFETY: only `Slab::new` makes this variant, and only if the CPU has AVX2.
-                Slab::Avx2 { rows, pair_sums } => unsafe {
-                    avx2::add_products(rows, pair_sums, &views, out)
-                },
+                Slab::Avx2 { rows, pair_sums } => by_tile.for_each(|(probes, out)| {
+                    // SAFETY: only `Slab::new` makes this variant, and only if the CPU has AVX2.
+                    unsafe { avx2::add_products(rows, pair_sums, probes, out) }
+                }),
+                Slab::Library(_) if views.is_empty() => {}
                 Slab::Library(packed) => {
-                    packed.add_products(&probes.data[range.start..], views.len(), self.stride, out);
+                    packed.add_products(&probes.data[range.start..], self.stride, &mut tiles)
                 }
             }
         }
-        products
+        tiles
     }
 
     fn unpack(&self) -> PixelRows {
@@ -215,6 +252,16 @@ mod tests {
                 let stored = filled(count, pixels, || rng.u8(range.clone()));
                 assert_exact(kernel, &stored, &filled(probes, pixels, || rng.u8(..)));
             }
+        }
+    }
+
+    #[test]
+    fn half_the_products_give_the_whole_gram_matrix() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        for (kernel, range) in kernels() {
+            let rows = filled(2 * TILE + 3, 40, || rng.u8(range.clone()));
+            let stored = StoredRows::new(kernel, &rows);
+            assert_eq!(stored.gram(&rows), stored.products(&rows), "{kernel:?}");
         }
     }
 

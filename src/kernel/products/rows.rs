@@ -1,10 +1,8 @@
 //! The layout that the product kernels read.
 
-use std::iter::zip;
 use std::ops::Range;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use ndarray::Array2;
 
 use crate::kernel::Simd;
 use crate::kernel::statistics::sum_of_squares;
@@ -49,22 +47,6 @@ impl PixelRows {
     /// Each row's product with itself.
     pub fn squared_norms(&self, simd: Simd) -> Vec<f64> {
         self.iter().map(|row| sum_of_squares(simd, row)).collect()
-    }
-
-    /// Each row less `centre`, without the padding.
-    pub fn minus(&self, simd: Simd, centre: &[f32]) -> Array2<f32> {
-        let mut values = Vec::with_capacity(self.count() * centre.len());
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for row in self.iter() {
-                    values
-                        .extend(zip(row, centre).map(|(&pixel, centre)| f32::from(pixel) - centre));
-                }
-            },
-        );
-        Array2::from_shape_vec((self.count(), centre.len()), values)
-            .expect("a centre no longer than a row")
     }
 
     /// Equal stretches of at most [`SLAB`] pixels that make up a row.
