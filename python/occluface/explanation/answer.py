@@ -63,13 +63,12 @@ def _sentence(reason: str | None) -> str:
 
 
 def _tint(sheet: Sheet, area: Area, evidence: NDArray[np.floating]) -> None:
-    # A few blocks hold most of the evidence; the root keeps the lesser ones visible.
-    strengths = np.sqrt(evidence.clip(0) / max(evidence.max(), 1e-9))
+    strengths = evidence.clip(0) / max(evidence.max(), 1e-9)
     for (row, column), strength in np.ndenumerate(strengths):
         left, top, right, bottom = area.part((column, row, 1, 1), evidence.shape)
         block = left, top, right - 1, bottom - 1
         sheet.draw.rectangle(block, (0, 0, 0, round(150 * max(1 - 4 * strength, 0))))
-        sheet.draw.rectangle(block, (0, 220, 130, round(150 * strength)), (255, 255, 255, 50))
+        sheet.draw.rectangle(block, (0, 220, 130, round(110 * strength)), (255, 255, 255, 50))
 
 
 def _draw_scores(
