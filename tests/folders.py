@@ -1,7 +1,8 @@
 """Folders of drawn faces, laid out as users' data sets are."""
 
-from occluface.drawing import draw_faces
 from PIL import Image
+
+from occluface.drawing import draw_faces
 
 
 def save_people(root, labels, images, shape=(40, 32)):

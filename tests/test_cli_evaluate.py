@@ -89,7 +89,7 @@ def test_a_damaged_picture_is_named_and_fails_the_command_after_the_rest_is_done
     result = evaluate(folder, "--method lrc")
     assert result.exit_code == 2
     assert r"cut\x1b[2J.png" in result.stderr
-    assert "Skipped 1 " in result.stderr
+    assert "not faces: 1\n" in result.stderr
     assert "12 images of 3 people" in result.stdout
 
 

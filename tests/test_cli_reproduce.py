@@ -44,6 +44,11 @@ def test_yaleb_prints_the_papers_figures_beside_ours_and_draws_the_plot(tmp_path
 
 def test_ar_gives_each_table_the_figures_of_its_own_probes(tmp_path):
     save_ar(tmp_path, 3, 2, shape=(60, 48))
+    # Another person under these names gives each table an accuracy of its own.
+    for number, face in zip(
+        (8, 21, 9, 11), draw_faces([4], range(30, 34), (60, 48))[0], strict=True
+    ):
+        Image.fromarray(face).save(tmp_path / f"m-001-{number:02}.pgm")
     cells = json.loads(reproduce("ar", tmp_path, "--json"))
     table = {(c["table"].split(" (")[0], c["row"], c["column"]): c for c in cells}
     assert len(table) == 2 * 24 + 2 * 9 + 4 * 2 + 2
@@ -60,6 +65,7 @@ def test_ar_gives_each_table_the_figures_of_its_own_probes(tmp_path):
         model.fit(data.images[train], data.labels[train], np.isin(number[train], [1, 14]))
         cell = table[f"Koc's {name}", "Sum_S", "DCVA"]
         assert cell["paper"] == printed
+        assert cell["ours"] < 100
         assert cell["ours"] == pytest.approx(
             100 * model.score(data.images[test], data.labels[test])
         )

@@ -1,6 +1,7 @@
 import csv
 import json
 from itertools import product
+from pathlib import Path
 from typing import ClassVar
 
 import joblib
@@ -73,7 +74,7 @@ def test_rows_hold_what_fitting_and_predicting_by_hand_gives(data, method):
     rows = compare({"m": method}, data, OCCLUSIONS, seeds=[3])
     train, test, _ = random_split(data, seed=3)
     ours = hasattr(method, "person_scores")
-    shaped = (lambda X: X) if ours else (lambda X: X.reshape(len(X), -1).astype(np.float32))
+    shaped = (lambda X: X) if ours else (lambda X: X.reshape(len(X), -1).astype(np.float64))
     model = clone(method).fit(shaped(data.images[train]), data.labels[train])
     probes = np.concatenate([data.images[test], Block(0.5)(data.images[test], 3)])
     assert [row["predicted"] for row in rows] == model.predict(shaped(probes)).tolist()
@@ -230,3 +231,10 @@ def test_the_plot_shows_the_summarys_figures_and_takes_any_name(data, tmp_path):
     assert matches.lines[0].get_ydata()[0] == pytest.approx(heights[1])
     assert detections.lines[0].get_ydata()[-1] == pytest.approx(heights[1])
     assert len(figure.legends[0].get_texts()) == 2
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    lines = capsys.readouterr().out.splitlines()
+    assert (len(lines), lines[0]) == (9, "robust bare 100.0%")

@@ -178,7 +178,7 @@ def _print(data: Dataset, rows: list[Row], as_json: bool) -> None:
     probes, strangers = summaries[0]["probes"], summaries[0]["stranger_probes"]
     seeds = len({row["seed"] for row in rows})
     click.echo(
-        f"{images} images of {people} people; {probes} probes"
+        f"{images} images of {people} {'person' if people == 1 else 'people'}; {probes} probes"
         + f", and {strangers} of strangers" * bool(strangers)
         + f", over {seeds} seeds" * (seeds > 1)
         + "\n"

@@ -72,7 +72,7 @@ def load(loader: Callable[..., Dataset], folder: Path, **options: Any) -> Datase
     """Loads with a progress bar, and names each picture that cannot be used."""
     data = loader(folder, progress=bar("Loading", "image"), on_error=warn, **options)
     if data.skipped:
-        warn(f"Skipped {data.skipped} of the folder's entries, which hold no face.")
+        warn(f"Files and folders skipped, since they are not faces: {data.skipped}")
     return data
 
 

@@ -30,7 +30,7 @@ def compare(
     """Runs every method under every occlusion and seed, and returns a row for each answer.
 
     `methods` are unfitted scikit-learn classifiers; those that do not take images get rows of
-    `float32` pixels, 0 to 255. `data` is a `Dataset` or `(images, labels)`. An occlusion of `None`
+    `float64` pixels, 0 to 255. `data` is a `Dataset` or `(images, labels)`. An occlusion of `None`
     leaves the probes bare. Methods and occlusions may come in dicts, to name them.
 
     `split` is a `Split`, or how many images of each person to enrol at random (by default half).

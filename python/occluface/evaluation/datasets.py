@@ -7,15 +7,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
-from joblib import cpu_count
+from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
 
+from occluface import _core
 from occluface.errors import ImageError, NoFaceError
 from occluface.images import Grey, list_pictures, natural_order, read_image, read_images, resize
 from occluface.photos import align_face
@@ -224,16 +224,16 @@ def _read(
             return str(error)
         return face if size is None else resize(face, size)
 
-    faces, usable = [], []
     # Threads pay for photos. Small crops spend their time in Python, and would only queue for it.
-    with ThreadPoolExecutor(cpu_count()) as threads:
-        results = (threads.map if align else map)(read, listing.names)
-        for result in progress(results, len(listing.names)):
-            usable.append(not isinstance(result, str))
-            if isinstance(result, str):
-                on_error(result)
-            else:
-                faces.append(result)
+    threads = _core.thread_count(None) if align else 1
+    parallel = Parallel(threads, return_as="generator", require="sharedmem")
+    faces, usable = [], []
+    for result in progress(parallel(map(delayed(read), listing.names)), len(listing.names)):
+        usable.append(not isinstance(result, str))
+        if isinstance(result, str):
+            on_error(result)
+        else:
+            faces.append(result)
     if not faces:
         raise ImageError(f"none of the {len(usable)} pictures in {listing.root} can be used")
     labels, subsets, names = (

@@ -61,6 +61,32 @@ _TABLE_3_GLASSES: _ByRule = {
 }
 _TABLE_3_SRC = {"Table 3, scarf": 93.5, "Table 3, sunglasses": 97.5}
 
+
+class _ArProtocol(NamedTuple):
+    men: int
+    women: int
+    enrolled: Sequence[int]  # image numbers within each of the two sessions
+    probed: Sequence[int]
+    printed: dict[tuple[str, str], _ByRule]
+
+
+_AR_PROTOCOLS = (
+    _ArProtocol(
+        30,
+        20,
+        range(1, 8),
+        range(8, 14),
+        {("Table 1", "scarf"): _TABLE_1, ("Table 2", "sunglasses"): _TABLE_2},
+    ),
+    _ArProtocol(
+        50,
+        50,
+        range(1, 5),
+        (8, 11),
+        {("Table 3", "scarf"): _TABLE_3_SCARF, ("Table 3", "sunglasses"): _TABLE_3_GLASSES},
+    ),
+)
+
 # Percent right on Yale B, with 0, 10, ... 50% covered.
 _TABLE_4 = {
     "SRC": (100, 100, 99.8, 98.5, 90.3, 65.3),
@@ -102,37 +128,24 @@ def yale_b(
 
 def ar(data: Dataset, others: Mapping[str, Any], **options: Any) -> list[Table]:
     """Koc's Tables 1 and 2, and the columns of Table 3 that follow the SRC paper's protocol."""
-    in_session = np.array([(ar_number(str(name)) - 1) % 13 + 1 for name in data.names])
-    protocols = (
-        (30, 20, 7, range(8, 14), {"Table 1, scarf": _TABLE_1, "Table 2, sunglasses": _TABLE_2}),
-        (
-            50,
-            50,
-            4,
-            (8, 11),
-            {"Table 3, scarf": _TABLE_3_SCARF, "Table 3, sunglasses": _TABLE_3_GLASSES},
-        ),
-    )
     tables = []
     beside = Table("All methods on the same probes", {}, {})
-    for men, women, enrolled, probed, printed in protocols:
-        chosen = np.isin(data.labels, [*_first(data, "m", men), *_first(data, "w", women)])
-        masks = in_session <= enrolled, np.isin(in_session, probed), in_session == 1
-        split = fixed_split(data, *(chosen & mask for mask in masks))
-        rules = next(iter(printed.values()))
+    for protocol in _AR_PROTOCOLS:
+        split = _ar_split(data, protocol)
+        rules = next(iter(protocol.printed.values()))
         rows = compare(_koc(rules, _SUBSPACES) | dict(others), data, split=split, **options)
-        for name, figures in printed.items():
-            part = split._replace(test=split.test[data.subsets[split.test] == name.split()[-1]])
-            probes = set(data.names[part.test].tolist())
+        for (table, covering), printed in protocol.printed.items():
+            name = f"{table}, {covering}"
+            part = split._replace(test=split.test[data.subsets[split.test] == covering])
+            if not (probes := set(data.names[part.test].tolist())):
+                raise ValueError(f"the folder has none of the probes of Koc's {name}")
             right = _percent_right(row for row in rows if row["probe"] in probes)
             paper = {
-                (rule, subspace): float(figure)
-                for rule in rules
-                for subspace, figure in zip(_SUBSPACES, figures[rule], strict=True)
+                (rule, subspace): figure
+                for rule, figures in printed.items()
+                for subspace, figure in zip(_SUBSPACES, figures, strict=True)
             }
-            ours = {
-                (rule, subspace): right["none", f"{subspace} {rule}"] for rule, subspace in paper
-            }
+            ours = {(rule, method): right["none", f"{method} {rule}"] for rule, method in paper}
             tables.append(Table(f"Koc's {name} ({_counts(data, part)})", ours, paper))
             beside.ours.update({(name, m): right["none", m] for m in ("LRC Prod_S", *others)})
             beside.paper[name, "LRC Prod_S"] = paper["Prod_S", "LRC"]
@@ -171,8 +184,14 @@ def _koc(rules: Iterable[str], subspaces: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _first(data: Dataset, sex: str, count: int) -> list[str]:
-    return [label for label in np.unique(data.labels).tolist() if label.startswith(sex)][:count]
+def _ar_split(data: Dataset, protocol: _ArProtocol) -> Split:
+    """Koc does not say which people he took, so these are the first. Image 1 is the neutral one."""
+    people = np.unique(data.labels).tolist()
+    men, women = ([label for label in people if label.startswith(sex)] for sex in "mw")
+    chosen = np.isin(data.labels, men[: protocol.men] + women[: protocol.women])
+    in_session = [(ar_number(str(name)) - 1) % 13 + 1 for name in data.names]
+    parts = protocol.enrolled, protocol.probed, [1]
+    return fixed_split(data, *(chosen & np.isin(in_session, numbers) for numbers in parts))
 
 
 def _percent_right(rows: Iterable[Row]) -> dict[tuple[str, str], float]:

@@ -34,7 +34,7 @@ def write_csv(rows: Sequence[Mapping[str, Any]], path: File) -> None:
     """Writes rows or summaries. Text that a spreadsheet would run as a formula gets a ' first."""
     with Path(path).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(rows[0])
+        writer.writerow(rows[0] if rows else ())
         for row in rows:
             writer.writerow(
                 f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -85,7 +85,7 @@ def run_trials(
 def _for_model(model: Any, images: NDArray[Any]) -> NDArray[Any]:
     if isinstance(model, BaseEstimator) and get_tags(model).input_tags.three_d_array:
         return images
-    return images.reshape(len(images), -1).astype(np.float32)  # differences of uint8 wrap around
+    return images.reshape(len(images), -1).astype(np.float64)  # differences of uint8 wrap around
 
 
 def _answer(model: Any, probes: NDArray[Any], truth: NDArray[Any]) -> Answers:
