@@ -19,7 +19,11 @@ OCCLUFACE = [sys.executable, "-c", "from occluface.cli import main; main()"]
 compileall.compile_dir(occluface.__path__[0], quiet=2)
 
 
-@joblib.Memory(Path(__file__).parents[1] / "target" / "drawn-faces", verbose=0).cache
+# Named after a sample, so that a change to the drawings starts a new cache.
+CACHE = Path(__file__).parents[1] / "target" / f"drawn-{joblib.hash(draw_faces(1, 1))}"
+
+
+@joblib.Memory(CACHE, verbose=0).cache
 def drawn(people, images):
     """faces[person, image]. Cached, since drawing 10,000 people takes longer than timing them."""
     parts = joblib.Parallel(-1 if people > 500 else 1)(

@@ -12,11 +12,11 @@ from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from occluface.benchmark.timing import side_by_side
 from PIL import Image
 
 from galleries import OCCLUFACE, drawn, run, write_gallery
 from occluface import Gallery
+from occluface.benchmark.timing import side_by_side
 from occluface.drawing import draw_faces
 
 STRANGERS = draw_faces(range(20_000, 20_040), 3)[0].reshape(40, 3, 160, 128)

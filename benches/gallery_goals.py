@@ -15,6 +15,7 @@ from PIL import Image
 from galleries import OCCLUFACE, drawn, run, write_gallery
 from occluface import Gallery, RobustClassifier
 from occluface.benchmark.timing import side_by_side
+from occluface.drawing import draw_photo
 
 
 def compare(case, ours, against, reference, goal, seconds=2):
@@ -74,8 +75,22 @@ def searching(folder):
         )
 
 
+def enrolling(folder):
+    people = {person: [folder / f"{person}-{n}.jpg" for n in range(2)] for person in range(12)}
+    for person, files in people.items():
+        for number, file in enumerate(files):
+            Image.fromarray(draw_photo(person, number).image).save(file)
+    compare(
+        "enrol 24 photos on two threads",
+        lambda: Gallery(n_threads=2).enroll_many(people),
+        "on one thread",
+        lambda: Gallery(n_threads=1).enroll_many(people),
+        goal=1 / 1.5,
+    )
+
+
 if __name__ == "__main__":
     print(f"{'':36}{'ms':>9}  {'against':28}{'ms':>9}{'ratio':>7}{'goal':>6}")
     with TemporaryDirectory() as temporary:
-        for bench in (start_up, opening, searching):
+        for bench in (start_up, opening, searching, enrolling):
             bench(Path(temporary))

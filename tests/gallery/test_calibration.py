@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from occluface.methods.threshold import LOWEST_CHECKED_RATE, default_threshold
 
 from occluface import Gallery, GalleryError
 from occluface.drawing import draw_faces
@@ -8,6 +7,7 @@ from occluface.gallery.faces import METHOD
 from occluface.gallery.quantiles import effective_searches, upper_bound
 from occluface.gallery.store import StoredCalibration
 from occluface.gallery.thresholds import threshold
+from occluface.methods.threshold import LOWEST_CHECKED_RATE, default_threshold
 
 
 def clustered(rng, people, photos, correlation):
@@ -31,7 +31,7 @@ def test_independent_scores_give_the_conformal_quantile():
     scores = [[float(value)] for value in range(1, 100)]
     assert upper_bound(scores, 0.01).score == pytest.approx(99, abs=0.001)
     assert upper_bound(scores, 0.05).score == pytest.approx(95, abs=0.001)
-    with pytest.raises(GalleryError, match="worth 98 independent searches, and it takes 99"):
+    with pytest.raises(GalleryError, match=r"takes 99 independent searches: .* worth 98"):
         upper_bound(scores[1:], 0.01)
 
 
@@ -100,7 +100,7 @@ def test_a_calibration_is_stored_shared_and_can_be_reset(crowd, path, faces):
 
 def test_too_few_photos_change_nothing(crowd, path):
     before = path.read_bytes()
-    with pytest.raises(GalleryError, match=r"too few photos .* 60 of 20 people"):
+    with pytest.raises(GalleryError, match=r"too few photos .* 60 photos of 20 people"):
         crowd.calibrate(0.01)
     assert path.read_bytes() == before
     with pytest.raises(GalleryError, match="too few photos"):

@@ -1,6 +1,11 @@
 import os
+import signal
+import subprocess
+import sys
+import termios
 import unicodedata
 import uuid
+from contextlib import suppress
 
 import pytest
 
@@ -135,3 +140,30 @@ def test_a_mistake_is_explained(cli, team, path, people, monkeypatch, arguments,
     result = cli(arguments[0], path, *arguments[1:], status=2)
     assert words in result.stderr
     assert result.stdout == ""
+
+
+def test_a_terminal_shows_progress_and_ctrl_c_ends_cleanly(team, path, faces, save):
+    controller, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    file = save(faces[0, 3])
+    command = [sys.executable, "-c", "from occluface.cli import main; main()", "identify", path]
+    with subprocess.Popen(
+        [*command, *[file.name] * 20_000],
+        cwd=file.parent,
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux's end of file, on a terminal
+            while b"/20000" not in shown and (more := os.read(controller, 1000)):
+                shown += more
+            process.send_signal(signal.SIGINT)
+            while more := os.read(controller, 1000):
+                shown += more
+    os.close(controller)
+    assert process.returncode == 130
+    assert b"Identifying" in shown
+    assert shown.endswith(b"Interrupted.\r\n")

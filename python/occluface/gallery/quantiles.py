@@ -49,10 +49,10 @@ def upper_bound(scores: Sequence[Sequence[float]], rate: float) -> Bound:
     allowed = rate * (searches + 1) - 1
     if allowed < 0:
         raise GalleryError(
-            f"too few photos for a false accept rate of {rate:g}: {sum(map(len, scores))} of "
-            f"{len(scores)} people are worth {int(searches)} independent searches, and it takes "
-            f"{math.ceil(1 / rate - 1)}. Add photos, above all of more people, or ask for a "
-            "higher rate"
+            f"too few photos for a false accept rate of {rate:g}, which takes "
+            f"{math.ceil(1 / rate - 1)} independent searches: {sum(map(len, scores))} photos of "
+            f"{len(scores)} people are worth {int(searches)}. Add photos, above all of more "
+            "people, or ask for a higher rate"
         )
     values = np.concatenate(scores)
     weights = np.concatenate([np.full(len(group), 1 / len(group)) for group in scores])
