@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from occluface import _core
 from occluface.images import Color, Grey, ImageSource, read_image
 from occluface.methods.evidence import FACE_SHAPE
-from occluface.methods.registration import find_eyes
 from occluface.photos.cropping import Crop, carry, crop_face, warp
 from occluface.photos.detection import largest_face
 from occluface.photos.face import Eyes, face_at
@@ -26,7 +26,11 @@ class Registered(NamedTuple):
 
 def register(crop: Crop) -> Registered:
     """Fits a crop to the average face, since eye points are least exact under a covering."""
-    eyes = find_eyes(crop.pixels, crop.eyes)
+    eyes = crop.eyes
+    for _ in range(2):  # the second fit corrects large errors; a third gains nothing
+        (x0, y0), (x1, y1) = _core.locate_eyes(warp(crop.pixels, eyes, FACE_EYES, FACE_SHAPE))
+        # The core counts from the corner of the first pixel.
+        eyes = carry(((x0 - 0.5, y0 - 0.5), (x1 - 0.5, y1 - 0.5)), FACE_EYES, eyes)
     face = warp(crop.pixels, eyes, FACE_EYES, FACE_SHAPE)
     return Registered(face, carry(eyes, crop.eyes, crop.eyes_in_photo or crop.eyes))
 

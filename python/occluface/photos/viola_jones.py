@@ -1,7 +1,7 @@
 """The cascades of Viola and Jones (2001) that OpenCV ships: the detector that needs no download.
 
 One cascade alone misses a quarter of masked faces, so three vote, and a pair of eyes may speak
-for a face that gets few votes. Every constant here was measured on BioID.
+for a face that gets few votes. The geometry and the votes needed were set on BioID.
 """
 
 from itertools import permutations
@@ -22,7 +22,7 @@ from occluface.photos.view import View
 _EYES_IN_WINDOW = np.array([0.324 + 0.366j, 0.676 + 0.366j])
 _PUPIL_IN_WINDOW = 0.55 + 0.52j
 
-# Windows that must agree. Clutter seldom gets 10, and a bare face seldom under 35.
+# How many windows must agree.
 _LIKELY_FACE, _SURE_FACE, _LIKELY_EYE = 12, 30, 3
 
 _VOTE_SHAPE = (104, 104)
