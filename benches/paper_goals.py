@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from occluface import ModularClassifier, RegionClassifier, _core
 from occluface.benchmark.baselines import NumpyModular, NumpyRegions
-from occluface.benchmark.timing import side_by_side
+from occluface.benchmark.timing import pause_for, side_by_side
 from occluface.benchmark.workloads import Workload, draw_workload
 
 # People, images of each, shape, probes.
@@ -31,11 +31,10 @@ GOALS = {"lrc": (5, 3.5, 3), "cva": (5, 3.5, 3), "dcva": (2, 2, 1), "regions": (
 
 def report(
     title: str, goal: float, ours: Callable[[], object], numpy: Callable[[], object], threads: int
-) -> float:
-    times = side_by_side({"ours": ours, "numpy": numpy}, seconds=0.4, pause=0.15 * (threads > 1))
+) -> None:
+    times = side_by_side({"ours": ours, "numpy": numpy}, seconds=0.4, pause=pause_for(threads))
     mine, theirs = times["ours"].median, times["numpy"].median
     print(f"{title:26}{1e3 * mine:10.3f}{1e3 * theirs:10.3f}{theirs / mine:7.1f}×{goal:5}×")
-    return mine
 
 
 def compare(size: str, method: str, work: Workload, threads: int) -> None:
@@ -48,7 +47,7 @@ def compare(size: str, method: str, work: Workload, threads: int) -> None:
     report(
         f"{name} 1 probe", single, *(partial(m.predict, work.probes[:1]) for m in models), threads
     )
-    seconds = report(
+    report(
         f"{name} {len(work.probes)} probes",
         batch,
         *(partial(m.predict, work.probes) for m in models),
@@ -63,6 +62,8 @@ def compare(size: str, method: str, work: Workload, threads: int) -> None:
     if method in ("lrc", "cva"):
         kept = ours.selected_blocks(work.probes)
         height, width = ours.partition_.block_shape
+        distances = {"alone": partial(ours.block_distances, work.probes, kept)}
+        seconds = side_by_side(distances, seconds=0.4)["alone"].best
         rate = kept.sum() * height * width * len(work.images) / seconds / threads
         notes += [f"{kept.mean():.0%} of blocks kept", f"{rate / 1e9:.0f} G products/s a thread"]
     print("    " + ", ".join(notes))

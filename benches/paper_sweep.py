@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from occluface import ModularClassifier, RegionClassifier
 from occluface.benchmark.baselines import NumpyModular, NumpyRegions
-from occluface.benchmark.timing import side_by_side
+from occluface.benchmark.timing import pause_for, side_by_side
 from occluface.benchmark.workloads import Workload
 from occluface.drawing import draw_faces
 
@@ -67,7 +67,7 @@ def ratio(pair: tuple, name: str, arguments: tuple, threads: int) -> str:
     calls = {
         str(number): partial(getattr(model, name), *arguments) for number, model in enumerate(pair)
     }
-    ours, numpy = side_by_side(calls, seconds=0.03, pause=0.15 * (threads > 1)).values()
+    ours, numpy = side_by_side(calls, seconds=0.03, pause=pause_for(threads)).values()
     return f"{1e3 * ours.median:10.2f}{numpy.median / ours.median:5.1f}×"
 
 

@@ -76,13 +76,14 @@ impl<'a> Faces<'a> {
     /// The mean of `images`.
     pub fn mean(self, images: &[usize], threads: Threads) -> Array2<f64> {
         let size = self.height * self.width;
+        let band_size = size.div_ceil(threads.for_work(images.len() * size / 16).count());
         let mut mean = Array2::zeros((self.height, self.width));
         let bands = mean
             .as_slice_mut()
             .expect("a new array")
-            .chunks_mut(size.div_ceil(threads.count()));
+            .chunks_mut(band_size);
         threads.map(bands.enumerate(), |(band, means)| {
-            let start = band * size.div_ceil(threads.count());
+            let start = band * band_size;
             // A u16 holds the sum of 256 pixels, and is the fastest to add.
             for group in images.chunks(256) {
                 let mut sums = vec![0_u16; means.len()];

@@ -39,6 +39,11 @@ impl Threads {
         self.0.get()
     }
 
+    /// These threads, or one if `steps`, of about a nanosecond each, would not repay waking them.
+    pub fn for_work(self, steps: usize) -> Self {
+        if steps < 100_000 { Self::ONE } else { self }
+    }
+
     /// `work` on each item, in order. One thread or one item runs on the caller's thread.
     pub fn map<T: Send, R: Send>(
         self,
@@ -121,6 +126,22 @@ impl Cancel {
         match self.0.load(Ordering::Relaxed) {
             true => Err(Error::Cancelled),
             false => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_confined_library_sees_only_the_threads_allowed() {
+        for count in [1, 3] {
+            let threads = Threads::new(NonZeroUsize::new(count));
+            let seen = threads.confine(|| {
+                threads.map(0..4, |_| Threads::ONE.confine(rayon::current_num_threads))
+            });
+            assert_eq!(seen, [count; 4]);
         }
     }
 }

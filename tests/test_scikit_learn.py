@@ -1,18 +1,20 @@
 """The papers' classifiers as scikit-learn estimators."""
 
 import pickle
+import uuid
 
 import numpy as np
 import pytest
-from estimator_checks import RowsAsImages
 from numpy.testing import assert_array_equal
-from occluface import ModularClassifier, RegionClassifier
-from occluface.drawing import draw_faces
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from estimator_checks import RowsAsImages
+from occluface import ModularClassifier, RegionClassifier
+from occluface.drawing import draw_faces
 
 
 class ModularOnRows(RowsAsImages, ModularClassifier):
@@ -44,6 +46,14 @@ def test_flat_float_rows_go_through_a_pipeline(classifier, named):
     expected = cross_val_score(classifier(), images, names, cv=3)
     assert_array_equal(cross_val_score(pipeline, images, names, cv=3), expected)
     assert expected.mean() > 0.5
+
+
+@pytest.mark.parametrize("classifier", [ModularClassifier, RegionClassifier])
+@pytest.mark.parametrize("label", [int, float, str, lambda number: uuid.UUID(int=number)])
+def test_one_image_each_and_labels_of_any_type(classifier, label):
+    images, people = draw_faces(25, 1, shape=(20, 20))
+    labels = [label(person) for person in people.tolist()]
+    assert classifier().fit(images, labels).predict(images).tolist() == labels
 
 
 def test_a_grid_search_splits_the_reference_mask_too(named):

@@ -90,7 +90,7 @@ fn enrolment_problem(py: Python<'_>, face: Picture<'_>) -> PyResult<Option<&'sta
 }
 
 #[pyfunction]
-fn lab(py: Python<'_>, face: Picture<'_>) -> PyResult<[f32;5]> {
+fn lab(py: Python<'_>, face: Picture<'_>) -> PyResult<[f32; 5]> {
     on_face(py, face, |face| {
         crate::evidence::shows_a_face(Simd::active(), face)
     })

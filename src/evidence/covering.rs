@@ -33,7 +33,13 @@ fn patch(overlay: &Overlay) -> (Patch, f32) {
 
 pub fn shows_a_face(simd: Simd, face: &super::Face) -> [f32; 5] {
     let overlay = Overlay::best(simd, &super::describe(simd, face, super::Scale::Coarse));
-    [overlay.fit(|_| true), part_fit(&overlay, -0.25, 0.25), part_fit(&overlay, 0.55, 9.0), patch(&overlay).1, overlay.average.framing.eye_distance]
+    [
+        overlay.fit(|_| true),
+        part_fit(&overlay, -0.25, 0.25),
+        part_fit(&overlay, 0.55, 9.0),
+        patch(&overlay).1,
+        overlay.average.framing.eye_distance,
+    ]
 }
 
 /// The most that each tile's agreement may count, from the face's coarse field.

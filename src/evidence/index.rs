@@ -7,8 +7,8 @@ use super::alignment::find_pose;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::field::{Layer, Shift};
-use super::probe::Probe;
 use super::person::Person;
+use super::probe::Probe;
 use super::quality::Problem;
 use super::score::{Agreement, rough};
 use super::template::Template;
@@ -133,7 +133,7 @@ impl Index {
             .people
             .range(range)
             .map(|(&number, person)| (number, &**person));
-        
+
         let mut search = Search {
             simd,
             threads,
@@ -148,13 +148,18 @@ impl Index {
         search.compare_best(&estimates, query.top.max(tune!("K0", 4.0) as usize));
         search.compare_best(&nearby, tune!("K1", 3.0) as usize);
         let mut discount = search.discount();
-let is_sure = search.hits.first().is_some_and(|hit| hit.score - discount >= tune!("SURE", 0.25));
+        let is_sure = search
+            .hits
+            .first()
+            .is_some_and(|hit| hit.score - discount >= tune!("SURE", 0.25));
         if query.register && !is_sure && search.hits.len() < search.people.len() {
             search.compare_best(&search.survey(), tune!("K2", 6.0) as usize);
-discount = search.discount();
+            discount = search.discount();
         }
         let mut hits = search.hits;
-        for hit in &mut hits { hit.score -= discount; }
+        for hit in &mut hits {
+            hit.score -= discount;
+        }
         Ranking {
             hits,
             estimates,
@@ -186,7 +191,15 @@ impl Search<'_> {
             |person| {
                 let (mut given, mut nearby) = (0.0_f32, 0);
                 for blend in person.blends() {
-                    given = given.max(Agreement::new(self.simd, &self.probe.unmoved, self.probe.smoothness, blend).score());
+                    given = given.max(
+                        Agreement::new(
+                            self.simd,
+                            &self.probe.unmoved,
+                            self.probe.smoothness,
+                            blend,
+                        )
+                        .score(),
+                    );
                     for layers in &shifted[..tune!("NS", 12.0) as usize] {
                         nearby = nearby.max(rough(&blend.products(self.simd, layers)));
                     }
@@ -251,18 +264,21 @@ impl Search<'_> {
             places.iter().map(hit).collect::<Vec<_>>()
         });
         self.hits.extend(hits.into_iter().flatten());
-self.hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.person.cmp(&b.person)));
-}
+        self.hits
+            .sort_by(|a, b| b.score.total_cmp(&a.score).then(a.person.cmp(&b.person)));
+    }
 
-/// How much of the best score a stranger would get too, beyond the usual.
-///
-/// Strangers score higher with some cameras, lights and framings than with others. The probe's
-/// mirror image shares all of those, and a look-alike's general shape, but not the person's own
-/// detail, which is not symmetric.
-fn discount(&self) -> f32 {
-    let Some(best) = self.hits.first() else { return 0.0 };
-    let (_, person) = self.people[best.place];
-    let mirror = person.compare(self.simd, &self.probe.mirrored(self.simd), self.register);
-    tune!("ML", 0.85) * (mirror.score - tune!("MC", 0.13)).max(0.0)
+    /// How much of the best score a stranger would get too, beyond the usual.
+    ///
+    /// Strangers score higher with some cameras, lights and framings than with others. The probe's
+    /// mirror image shares all of those, and a look-alike's general shape, but not the person's own
+    /// detail, which is not symmetric.
+    fn discount(&self) -> f32 {
+        let Some(best) = self.hits.first() else {
+            return 0.0;
+        };
+        let (_, person) = self.people[best.place];
+        let mirror = person.compare(self.simd, &self.probe.mirrored(self.simd), self.register);
+        tune!("ML", 0.85) * (mirror.score - tune!("MC", 0.13)).max(0.0)
     }
 }

@@ -67,11 +67,12 @@ impl Person {
     }
 
     /// The better of two readings: the probe as it is given, and aligned to each view.
-    pub(super) fn compare(
-        &self,
-        simd: Simd,
-        probe: &Probe, register: bool) -> Comparison {
-let Probe { field, unmoved, smoothness } = probe;
+    pub(super) fn compare(&self, simd: Simd, probe: &Probe, register: bool) -> Comparison {
+        let Probe {
+            field,
+            unmoved,
+            smoothness,
+        } = probe;
         simd.vectorize(
             #[inline(always)]
             || {
@@ -128,7 +129,8 @@ fn nearest_group(
         #[inline(always)]
         || {
             for (index, group) in groups.iter().enumerate() {
-                let likeness = Agreement::new(simd, &gathered, template.smoothness(), &group[0].1).score();
+                let likeness =
+                    Agreement::new(simd, &gathered, template.smoothness(), &group[0].1).score();
                 if likeness > most {
                     (nearest, most) = (Some(index), likeness);
                 }

@@ -16,7 +16,8 @@ pub enum Problem {
 impl Problem {
     pub fn of_enrolment(simd: Simd, face: &Face) -> Option<Self> {
         let probe = super::probe::Probe::new(simd, super::describe(simd, face, super::Scale::Fine));
-        Self::of_probe(simd, face, probe.smoothness).or_else(|| (super::shows_a_face(simd, face)[0] < 0.2).then_some(Self::Faceless))
+        Self::of_probe(simd, face, probe.smoothness)
+            .or_else(|| (super::shows_a_face(simd, face)[0] < 0.2).then_some(Self::Faceless))
     }
 
     pub fn of_probe(simd: Simd, face: &Face, smoothness: f32) -> Option<Self> {

@@ -16,7 +16,10 @@ impl Agreement {
     #[inline(always)]
     pub fn new(simd: Simd, gathered: &Layers<u8>, smoothness: f32, template: &Template) -> Self {
         // Two blurred faces agree whoever they are, since blur leaves only what faces share.
-        let blur = greater(lesser(smoothness, template.smoothness()) - tune!("R0", 0.1), 0.0);
+        let blur = greater(
+            lesser(smoothness, template.smoothness()) - tune!("R0", 0.1),
+            0.0,
+        );
         let unit = 1.0 / (FULL_TILE * (1.0 + tune!("RK2", 3.0) * blur));
         let products = template.products(simd, gathered);
         let (products, limits) = (products.as_flattened(), template.limits());
@@ -25,7 +28,10 @@ impl Agreement {
         let mut padded = [0.0; TILES + 2 * START];
         let lowered;
         let limits = match has_copied_patch(products) {
-            true => { lowered = without_copies(products, limits); &lowered }
+            true => {
+                lowered = without_copies(products, limits);
+                &lowered
+            }
             false => limits,
         };
         for tile in 0..TILES {
@@ -99,7 +105,10 @@ const COPIED: i16 = (0.78 * FULL_TILE) as i16;
 /// Whether the two pictures share a patch of pixels, too small for them to be the same picture.
 #[inline(always)]
 fn has_copied_patch(products: &[i16]) -> bool {
-    let copied: u16 = products.iter().map(|&product| u16::from(product > COPIED)).sum();
+    let copied: u16 = products
+        .iter()
+        .map(|&product| u16::from(product > COPIED))
+        .sum();
     (1..tune!("CN", 56.0) as u16).contains(&copied)
 }
 

@@ -47,9 +47,14 @@ impl Template {
         template = template.corrected(simd);
         let product = |gathered: &Layers<u8>| -> f32 {
             let products = template.products(simd, gathered);
-            products.as_flattened().iter().map(|&product| i32::from(product)).sum::<i32>() as f32
+            products
+                .as_flattened()
+                .iter()
+                .map(|&product| i32::from(product))
+                .sum::<i32>() as f32
         };
-        let [below, beside] = [[2, 0], [0, 2]].map(|shift| product(&field.layers(&[shift; BLOCKS])));
+        let [below, beside] =
+            [[2, 0], [0, 2]].map(|shift| product(&field.layers(&[shift; BLOCKS])));
         template.smoothness = (255.0 * (below + beside) / (2.0 * product(&layers))) as u8;
         template
     }
@@ -60,7 +65,9 @@ impl Template {
         for (cell, byte) in template.values_mut().iter_mut().zip(bytes) {
             *cell = byte.cast_signed();
         }
-        template.limits.copy_from_slice(&bytes[CELL_BYTES..][..TILES]);
+        template
+            .limits
+            .copy_from_slice(&bytes[CELL_BYTES..][..TILES]);
         template.smoothness = bytes[Self::BYTES - 1];
         template.corrected(simd)
     }
@@ -73,7 +80,11 @@ impl Template {
     /// What several aligned templates have in common, with their doubtful tiles faded.
     pub(super) fn blend(simd: Simd, members: &[&Self]) -> Self {
         let mut blend = Self::blank();
-        blend.smoothness = members.iter().map(|member| member.smoothness).min().unwrap_or(0);
+        blend.smoothness = members
+            .iter()
+            .map(|member| member.smoothness)
+            .min()
+            .unwrap_or(0);
         simd.vectorize(
             #[inline(always)]
             || {

@@ -103,7 +103,7 @@ fn remove_within_class_part(
 
     let rows = faces.gather(&images, block);
     let stored = StoredRows::new(Kernel::active(), &rows);
-    let scatter = subtract(subtract(stored.products(&rows)).reversed_axes());
+    let scatter = subtract(subtract(stored.gram(&rows)).reversed_axes());
     let mut with_firsts = subtract(stored.products(firsts));
     with_firsts -= &with_firsts
         .mean_axis(Axis(1))

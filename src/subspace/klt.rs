@@ -222,7 +222,7 @@ fn scatters(faces: Faces, images: &[usize], block: Block) -> (Array2<f64>, Array
             zip(&mut column[place * height..], &source).for_each(|(pixel, row)| *pixel = row[x]);
         }
     }
-    let gram = |rows| StoredRows::new(Kernel::active(), rows).products(rows);
+    let gram = |rows| StoredRows::new(Kernel::active(), rows).gram(rows);
     (gram(&rows), gram(&columns))
 }
 

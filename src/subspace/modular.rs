@@ -22,6 +22,8 @@ pub enum Method {
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct Modular {
     blocks: Vec<Block>,
+    /// About how many products one probe takes.
+    products: usize,
     /// Block by block, and within a block in the order of the people.
     parts: Vec<Part>,
 }
@@ -69,7 +71,13 @@ impl Modular {
             })
         };
         let parts = Kernel::active().scope(threads, || threads.map(tasks, fit));
+        let rows = if method == Method::Dcva {
+            people.len()
+        } else {
+            faces.count
+        };
         Ok(Self {
+            products: rows * blocks.iter().map(|block| block.pixels()).sum::<usize>(),
             parts: parts.into_iter().collect::<Result<_>>()?,
             blocks,
         })
@@ -102,6 +110,7 @@ impl Modular {
     ) {
         assert_eq!(wanted.dim(), (probes.count, self.blocks.len()));
         assert_eq!(out.dim(), (probes.count, self.blocks.len(), self.people()));
+        let threads = threads.for_work(probes.count * self.products / 16);
         let probes_a_task = self.probes_a_task(probes.count, threads);
         let mut tasks = Vec::new();
         let by_block = zip(wanted.columns(), out.axis_iter_mut(Axis(1)));

@@ -58,7 +58,7 @@ impl Spans {
                 ),
                 // So few rows would not repay the library's packing.
                 _ => Span::new(
-                    StoredRows::new(Kernel::Own(Simd::active()), &rows).products(&rows),
+                    StoredRows::new(Kernel::Own(Simd::active()), &rows).gram(&rows),
                     affine,
                 )?,
             };

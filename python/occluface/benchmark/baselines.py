@@ -110,7 +110,7 @@ def numpy_winners(distances: Array, kept: Array, rule: str) -> Array:
             np.put_along_axis(points, distances.argmin(axis=2, keepdims=True), 1, axis=2)
         else:
             np.put_along_axis(
-                points, distances.argsort(axis=2), -np.arange(points.shape[2]), axis=2
+                points, distances.argsort(axis=2), -np.arange(distances.shape[-1]), axis=2
             )
         points = (weights @ points)[:, 0]
         costs[points < points.max(axis=1, keepdims=True)] = np.inf
@@ -236,7 +236,7 @@ class NumpyRegions:
     def predict(self, X: Array) -> Array:
         votes = by_chunks(self.region_votes, 64, X)
         support = (votes[:, :, None] == votes[:, None]).sum(axis=2)
-        return self.classes_.take(votes[np.arange(len(X)), support.argmax(axis=1)])
+        return np.asarray(self.classes_[votes[np.arange(len(X)), support.argmax(axis=1)]])
 
 
 def _portraits(X: Array) -> Array:

@@ -21,8 +21,7 @@ def side_by_side(
 ) -> dict[str, Timing]:
     """Times each of `calls` for about `seconds`, in three turns of at least one call each.
 
-    Each turn starts with a `pause`. Give 0.15 if a call uses several BLAS threads, since those spin
-    for that long afterwards and would take a core from the next call.
+    Each turn starts with a `pause`; see `pause_for`.
     """
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(ROUNDS):
@@ -30,6 +29,11 @@ def side_by_side(
             time.sleep(pause)
             samples[name] += _turn(call, seconds / ROUNDS)
     return {name: _summary(sorted(times)) for name, times in samples.items()}
+
+
+def pause_for(blas_threads: int) -> float:
+    """How long BLAS's threads spin after a call, on cores that the next call needs."""
+    return 0.15 if blas_threads > 1 else 0.0
 
 
 def _turn(call: Callable[[], object], seconds: float) -> list[float]:

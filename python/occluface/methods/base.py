@@ -69,8 +69,10 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"Got {len(faces)} images but {len(labels)} labels: give one each.")
         assert_all_finite(labels, input_name="y")
         classes, people = np.unique(labels, return_inverse=True)
-        # Each label goes in twice, or scikit-learn warns that one image a person is regression.
-        check_classification_targets(np.repeat(classes, 2))
+        # Floats could be a regression target. Other labels, UUIDs too, need only be sortable.
+        if classes.dtype.kind == "f":
+            # Each goes in twice, or scikit-learn takes one image a person for regression.
+            check_classification_targets(np.repeat(classes, 2))
         return faces, people, classes
 
     def _in_chunks(self, answer: Callable[[Faces], NDArray[Any]], X: ArrayLike) -> NDArray[Any]:

@@ -19,9 +19,11 @@ from occluface.methods.selection import Coefficients, select
 METHODS = ("lrc", "cva", "dcva")
 SELECTIONS = ("adaptive", "none")
 
-# A chunk of probes is bounded by its distances (32 MB) and by its multiplications.
+# A chunk of probes is bounded by its distances (32 MB), and by its products for each thread.
 _CHUNK_DISTANCES = 4_000_000
-_CHUNK_PRODUCTS = 20_000_000_000
+_CHUNK_PRODUCTS = 8_000_000_000
+# Reading a probe and judging its blocks costs as much as its products with this many images.
+_OVERHEAD_IMAGES = 100
 
 
 class ModularClassifier(FaceClassifier):
@@ -89,7 +91,7 @@ class ModularClassifier(FaceClassifier):
         arguments = self.method, faces, people.tolist(), partition.boxes, self.n_threads
         self._model = run_fit(partial(_core.ModularModel.fit, *arguments))
         self._mean_blocks = partition.split(mean_face).astype(np.float32)
-        self._enrolled_pixels = faces.size
+        self._products_a_probe = faces[0].size * (len(faces) + _OVERHEAD_IMAGES)
         self.mean_face_ = mean_face
         self.partition_ = partition
         self.classes_ = classes
@@ -145,7 +147,8 @@ class ModularClassifier(FaceClassifier):
 
     def _chunk_size(self) -> int:
         distances = len(self.partition_.boxes) * len(self.classes_)
-        return max(1, min(_CHUNK_DISTANCES // distances, _CHUNK_PRODUCTS // self._enrolled_pixels))
+        products = _CHUNK_PRODUCTS * _core.thread_count(self.n_threads)
+        return max(1, min(_CHUNK_DISTANCES // distances, products // self._products_a_probe))
 
 
 def _check_answerable(method: str, counts: NDArray[np.intp], partition: Partition) -> None:

@@ -3,7 +3,7 @@
 use std::iter::zip;
 use std::sync::LazyLock;
 
-use ndarray::{Array2, aview1};
+use ndarray::Array2;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 
 use rten_tensor::{Matrix, MatrixLayout, NdTensorView};
@@ -39,17 +39,15 @@ impl Packed {
         products
     }
 
-    /// Adds the products of the stored rows and the probes to `tiles`, each of shape (stored rows,
+    /// Adds the products of the stored rows and the probes to `tiles`, each of shape (the first rows,
     /// some probes). The probes start `stride` apart in `probes`.
     pub fn add_products(&self, probes: &[u8], stride: usize, tiles: &mut [Array2<f64>]) {
         let count = tiles.iter().map(|tile| tile.ncols()).sum();
         let probes = Matrix::from_slice_with_strides([count, self.0.rows()], probes, [stride, 1]);
         let products = self.multiply(probes.expect("rows of one length"));
         let columns = tiles.iter_mut().flat_map(|tile| tile.columns_mut());
-        for (mut column, products) in zip(columns, products.chunks_exact(self.0.cols())) {
-            column.zip_mut_with(&aview1(products), |sum, &product| {
-                *sum += f64::from(product)
-            });
+        for (column, products) in zip(columns, products.chunks_exact(self.0.cols())) {
+            zip(column, products).for_each(|(sum, &product)| *sum += f64::from(product));
         }
     }
 
