@@ -119,5 +119,6 @@ def test_further_photos_count_once_and_are_not_kept(crowd, path, faces, save, cl
     assert sql("SELECT count(*) FROM faces") == [(60,)]
     assert cli("list", path, "--json").json["calibrated_rate"] == 0.1
     assert "rate of 20%" in cli("calibrate", path, "--false-accept-rate", 0.2).stdout
+    assert "rate of 20%" in cli("calibrate", path).stdout
     cli("calibrate", path, "--reset")
     assert cli("list", path, "--json").json["calibrated_rate"] is None

@@ -15,18 +15,15 @@ from occluface.gallery import Calibration, Gallery
 @click.command()
 @options.gallery_argument
 @click.argument("folder", required=False, type=options.PATH)
-@click.option(
-    "--false-accept-rate",
-    metavar="RATE",
-    default="1%",
-    show_default=True,
-    callback=options.parse_rate,
-    help="The share of strangers' searches that may match.",
-)
+@options.rate_option
 @click.option("--reset", is_flag=True, help="Go back to the default thresholds.")
 @json_option
 def calibrate(
-    gallery_path: Path, folder: Path | None, false_accept_rate: float, reset: bool, as_json: bool
+    gallery_path: Path,
+    folder: Path | None,
+    false_accept_rate: float | None,
+    reset: bool,
+    as_json: bool,
 ) -> None:
     """Measure and store the thresholds of GALLERY for a rate of false accepts.
 

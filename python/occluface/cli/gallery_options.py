@@ -20,7 +20,7 @@ def _parse_eyes(context: click.Context, option: click.Parameter, text: str | Non
     return (x1, y1), (x2, y2)
 
 
-def parse_rate(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+def _parse_rate(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     try:
         return None if text is None else float(text[:-1] + "e-2" if text.endswith("%") else text)
     except ValueError:
@@ -43,7 +43,7 @@ eyes_option = click.option(
 rate_option = click.option(
     "--false-accept-rate",
     metavar="RATE",
-    callback=parse_rate,
+    callback=_parse_rate,
     help="The share of strangers' searches that may match.  [default: as calibrated, else 1%]",
 )
 

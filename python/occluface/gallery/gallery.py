@@ -68,9 +68,7 @@ class Gallery:
             raise ValueError(f"aligned must be True, False or None, got {aligned!r}")
         if n_threads is not None:
             check_count("n_threads", n_threads)
-        self._rate = (
-            None if false_accept_rate is None else thresholds.checked_rate(false_accept_rate)
-        )
+        self._rate = thresholds.checked_rate(false_accept_rate)
         self._threads = _core.thread_count(n_threads)
         self._store = Store(path, mode, aligned)
         self._finder = FaceFinder(self._store.aligned, color)
@@ -148,7 +146,7 @@ class Gallery:
 
         An unusable image stops the call, and those before that person stay enrolled. With
         `on_error`, its error goes there and the rest is done, except that a person's images are
-        never replaced by only a part of the new ones.
+        never replaced by only a part of the new ones. Someone with no images is left out.
         """
         done = []
         seen = set()  # two spellings of a name must not replace each other
@@ -227,7 +225,7 @@ class Gallery:
 
     def calibrate(
         self,
-        false_accept_rate: float = thresholds.DEFAULT_RATE,
+        false_accept_rate: float | None = None,
         people: People = (),
         *,
         on_error: OnError = None,
@@ -235,11 +233,14 @@ class Gallery:
     ) -> Calibration:
         """Measures and stores the thresholds at which strangers match at `false_accept_rate`.
 
-        Each enrolled person plays a stranger in turn. `people` adds images as in `enroll_many`,
-        of the enrolled or of others; they are not kept. `GalleryError` if there are too few for
-        that rate. `progress` wraps the list of enrolled people to go through, as `tqdm` does.
+        The rate defaults to the one in force. Each enrolled person plays a stranger in turn.
+        `people` adds images as in `enroll_many`, of the enrolled or of others; they are not kept.
+        `GalleryError` if there are too few for that rate. `progress` wraps the list of enrolled
+        people to go through, as `tqdm` does.
         """
-        trials = Trials(self._roster, thresholds.checked_rate(false_accept_rate))
+        rate = thresholds.checked_rate(false_accept_rate) or self._rate
+        with self._roster.reading():
+            trials = Trials(self._roster, thresholds.rate_in_force(rate, self._roster.calibration))
         for label, portraits, _ in self._sittings(people, on_error):
             trials.play_new(label, portraits)
         for label in progress(trials.sample()):

@@ -10,13 +10,22 @@ from occluface.methods.threshold import LOWEST_CHECKED_RATE, default_threshold
 DEFAULT_RATE = 0.01
 
 
-def checked_rate(rate: object) -> float:
+def checked_rate(rate: object) -> float | None:
+    if rate is None:
+        return None
     if not isinstance(rate, Real) or not 0 < float(rate) <= 0.5:
         raise ValueError(
             f"false_accept_rate is a share above 0 and at most 0.5, such as 0.01 for 1%; "
             f"got {rate!r}"
         )
     return float(rate)
+
+
+def rate_in_force(rate: float | None, calibration: StoredCalibration | None) -> float:
+    """The rate that was asked for, or else the calibration's, or else the default."""
+    if rate is not None:
+        return rate
+    return DEFAULT_RATE if calibration is None else calibration.false_accept_rate
 
 
 def unit(rate: float, people: int) -> float:
@@ -27,12 +36,8 @@ def unit(rate: float, people: int) -> float:
 def threshold(
     rate: float | None, calibration: StoredCalibration | None, people: int | None
 ) -> float:
-    """The threshold for a search among `people`, or for one claim if that is None.
-
-    A rate of None means the calibration's, or else the default.
-    """
-    if rate is None:
-        rate = DEFAULT_RATE if calibration is None else calibration.false_accept_rate
+    """The threshold for a search among `people`, or for one claim if that is None."""
+    rate = rate_in_force(rate, calibration)
     size = people or 1
     # Scores of another method are on another scale: only the rate of its calibration still holds.
     if calibration is None or calibration.method != METHOD:
