@@ -3,6 +3,7 @@
 python benches/paper_limits.py [scaling] [memory] [interrupt]
 """
 
+import ctypes
 import os
 import re
 import signal
@@ -30,7 +31,7 @@ def noise(count: int, side: int) -> np.ndarray:
 
 
 def calls(
-    method: str, people: int = 20, images: int = 2, side: int = 64, probes: int = 100
+    method: str, people: int = 20, images: int = 1, side: int = 64, probes: int = 100
 ) -> dict[str, Callable[[], object]]:
     model = MODELS[method]()
     fit = partial(model.fit, noise(people * images, side), np.arange(people * images) // images)
@@ -39,12 +40,10 @@ def calls(
 
 def scaling() -> None:
     print("Ten times the work takes how many times as long (goal: 12, DCVA's decomposition aside)")
-    steps = {"people": (100, 1000), "images": (2, 20), "side": (64, 202), "probes": (500, 5000)}
+    steps = {"people": (100, 1000), "images": (1, 10), "side": (64, 202), "probes": (500, 5000)}
     for method in MODELS:
         cells = []
         for name, sizes in steps.items():
-            if (method, name) == ("dcva", "images"):
-                sizes = (1, 10)  # more would leave no null space
             small, large = (calls(method, **{name: size}) for size in sizes)
             pairs = {
                 f"{size} {call}": work[call]
@@ -68,6 +67,7 @@ def memory() -> None:
         for probes in (500, 5000):
             work = calls(method, people=1000, images=1, side=32, probes=probes)
             work["fit"]()
+            ctypes.CDLL(None).malloc_trim(0)  # or memory freed earlier would hide the growth
             Path("/proc/self/clear_refs").write_text("5")  # resets the peak
             before = megabytes("VmRSS")
             work["predict"]()
@@ -88,8 +88,8 @@ def interrupt() -> None:
 
     print("Seconds from Ctrl-C to KeyboardInterrupt (goal: 1)")
     for method in MODELS:
-        long_fit = calls(method, people=50, images=40, side=512, probes=1)["fit"]
-        work = calls(method, people=200, images=1, side=256, probes=20_000)
+        long_fit = calls(method, people=60, images=25, side=400, probes=1)["fit"]
+        work = calls(method, people=200, images=1, side=128, probes=30_000)
         work["fit"]()
         predict, fit = wait_after_ctrl_c(work["predict"]), wait_after_ctrl_c(long_fit)
         print(f"{method:8} fit {fit}, predict {predict}", flush=True)
