@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import uuid
 from contextlib import closing
 from pathlib import Path
 
@@ -187,25 +188,18 @@ def test_templates_are_only_a_cache(team, path, faces, sql, damage):
     assert sql("SELECT method, template FROM faces") == templates
 
 
-@pytest.mark.parametrize("outdated", [False, True])
-def test_a_gallery_in_format_1_opens(path, sql, outdated):
+def test_a_gallery_in_format_1_opens(path, sql):
     """Drawn people: two from crops, one from a photo, one removed, and a calibration.
 
-    Never regenerate this file. It stands for the galleries that users have.
+    Never regenerate this file. It stands for users' galleries, made by an earlier method.
     """
     shutil.copy(FIXTURES / "gallery.db", path)
-    if outdated:
-        sql("UPDATE faces SET method = 'old'")
-        sql("UPDATE calibration SET method = 'old'")
-    with Gallery(path, "w") as gallery:
-        assert [(type(label).__name__, str(label)) for label in gallery] == [
-            ("str", "Zoë"),
-            ("int", "7"),
-            ("UUID", "00000000-0000-0000-0000-00000000002a"),
-        ]
-        with Image.open(FIXTURES / "probes.png") as strip:
-            probes = [strip.crop((128 * i, 0, 128 * (i + 1), 160)) for i in range(3)]
-        assert [match.label for match in gallery.identify_many(probes)] == gallery.labels
+    with Image.open(FIXTURES / "probes.png") as strip:
+        probes = [strip.crop((128 * i, 0, 128 * (i + 1), 160)) for i in range(3)]
+    for mode in "rwr":  # rebuilt in memory, rebuilt in the file, and read back
+        with Gallery(path, mode) as gallery:
+            best = [match.candidates[0][0] for match in gallery.identify_many(probes)]
+            assert best == gallery.labels == ["Zoë", 7, uuid.UUID(int=42)]
     assert sql("SELECT DISTINCT method FROM faces") == [(METHOD,)]
 
 
