@@ -76,7 +76,7 @@ def _draw_scores(
 ) -> None:
     caption = "Only the best candidate can match, and only by reaching the line."
     area = sheet.panel("Best candidates", caption, 300)
-    longest = 1.1 * max(threshold, candidates[0][1], 1e-9)
+    longest = 1.2 * max(threshold, candidates[0][1], 1e-9)
     scale = (area.right - area.left) / longest
     line = area.left + threshold * scale
     for rank, (label, score) in enumerate(candidates):
