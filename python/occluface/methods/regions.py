@@ -89,7 +89,10 @@ class RegionClassifier(FaceClassifier):
         mean_faces = np.empty((len(classes), *PORTRAIT_SHAPE), np.uint8)
         by_person = np.split(np.argsort(people), np.cumsum(np.bincount(people))[:-1])
         for mean_face, images in zip(mean_faces, by_person, strict=True):
-            mean_face[:] = np.rint(_core.mean_face(faces, images.tolist(), 1))
+            if len(images) == 1:
+                mean_face[:] = faces[images[0]]
+            else:
+                mean_face[:] = np.rint(_core.mean_face(faces, images.tolist(), 1))
         arguments = self.metric, self.components, faces, people.tolist(), boxes, self.n_threads
         self._model = run_fit(partial(_core.RegionModel.fit, *arguments))
         self.mean_faces_ = mean_faces
