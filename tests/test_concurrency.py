@@ -48,26 +48,29 @@ def test_threads_share_a_model(model):
     assert_array_equal(np.vstack(found), scores(model))
 
 
-def test_overlapping_fits_hold_blas_to_one_thread_and_give_it_back():
-    def blas_threads():
-        return {entry["num_threads"] for entry in threadpool_info() if "scipy" in entry["filepath"]}
+def blas_threads():
+    """Of the libraries in NumPy's and SciPy's wheels."""
+    return {entry["num_threads"] for entry in threadpool_info() if "scipy" in entry["filepath"]}
 
-    first_started, second_started = threading.Event(), threading.Event()
+
+@pytest.mark.skipif(not blas_threads(), reason="needs OpenBLAS")
+def test_a_fit_holds_blas_to_one_thread_and_gives_it_back_though_another_outlasts_it():
+    second_started, first_ended = threading.Event(), threading.Event()
 
     def first_fit(cancel):
-        first_started.set()
-        second_started.wait(60)
+        pool.submit(run_fit, second_fit)
+        assert second_started.wait(60)
+        return blas_threads()
 
     def second_fit(cancel):
         second_started.set()
-        first.result()
-        return blas_threads()
+        first_ended.wait(60)
 
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
-        first = pool.submit(run_fit, first_fit)
-        first_started.wait(60)
-        assert run_fit(second_fit) <= {1}
-        assert blas_threads() <= {2}
+    with threadpool_limits(2, "blas"):
+        with ThreadPoolExecutor(1) as pool:
+            during = run_fit(first_fit)
+            first_ended.set()
+        assert (during, blas_threads()) == ({1}, {2})
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")

@@ -1,18 +1,20 @@
 """Runs a native fit so that Ctrl-C stops it, and so that BLAS does not compete for the cores."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (loads the BLAS that is to be limited)
 from threadpoolctl import ThreadpoolController
 
 from occluface import _core
 
 Model = TypeVar("Model")
+
+_limiting_blas = threading.Lock()
 
 
 def run_fit(fit: Callable[[_core.Cancel], Model]) -> Model:
@@ -21,52 +23,36 @@ def run_fit(fit: Callable[[_core.Cancel], Model]) -> Model:
     LAPACK cannot be interrupted, so the work runs on another thread while this one waits, where
     signals reach it. An abandoned fit ends after the decomposition that it is in.
     """
-
-    def work() -> Model:
-        with _blas_limit.held():
-            return fit(cancel)
-
     cancel = _core.Cancel()
     worker = ThreadPoolExecutor(1, thread_name_prefix="occluface-fit")
-    try:
-        model = worker.submit(work)
-        # A signal does not always wake a wait: it may come just before, or go to another thread.
-        while wait([model], timeout=0.1).not_done:
-            pass
-        return model.result()
-    finally:
-        cancel.set()
-        worker.shutdown(wait=False)
-
-
-class _BlasLimit:
-    """Holds BLAS to one thread. That is global, so the last of overlapping fits restores it."""
-
-    def __init__(self) -> None:
-        self._controller = ThreadpoolController()
-        self._restore = ExitStack()
-        self.forget_holders()
-
-    def forget_holders(self) -> None:
-        """A forked child has none of the threads that held the lock or the limit."""
-        self._lock = threading.Lock()
-        self._holders = 0
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            if self._holders == 0:
-                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
-            self._holders += 1
+    # The limit is set here, since threadpoolctl heeds only the thread that last set one.
+    with _one_blas_thread():
         try:
-            yield
+            model = worker.submit(fit, cancel)
+            # A signal does not always wake a wait: it may come just before, or to another thread.
+            while wait([model], timeout=0.1).not_done:
+                pass
+            return model.result()
         finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders == 0:
-                    self._restore.close()
+            cancel.set()
+            worker.shutdown(wait=False)
 
 
-_blas_limit = _BlasLimit()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_blas_limit.forget_holders)
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The limit is global. A second fit leaves it alone, or it would later restore the first's."""
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting_blas.release()
+
+
+@cache
+def _libraries() -> Any:
+    """Finding the loaded libraries takes longer than a small fit, so it is done once."""
+    import_module("scipy.linalg")
+    return ThreadpoolController()

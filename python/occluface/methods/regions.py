@@ -112,7 +112,7 @@ class RegionClassifier(FaceClassifier):
     def confidence(self, X: ArrayLike) -> NDArray[np.float64]:
         """The winner's share of the votes. The paper accepts 2/5 and more."""
         votes = self._in_chunks(lambda faces: np.floor(self._scores(faces).max(axis=1)), X)
-        return votes / len(self.boxes_)
+        return np.asarray(votes / len(self.boxes_))
 
     def reconstruct(self, X: ArrayLike) -> Faces:
         """(n, 160, 120) faces put together from the mean image of each region's winner."""
