@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 
 use crate::evidence::{
     BLOCK_ROWS, BLOCKS, CHANNELS, COLUMNS, FIELD_HEIGHT, FIELD_WIDTH, FRAMINGS, Face, HEIGHT,
-    Index, Person, Problem, Query, Ranking, Scale, Template, WIDTH, describe, directions,
+    Index, Options, Person, Problem, Scale, Template, WIDTH, describe, directions, search,
 };
 use crate::kernel::Simd;
 use crate::threads::Threads;
@@ -155,7 +155,7 @@ impl PyIndex {
     }
 
     fn __len__(&self) -> usize {
-        self.with(|index| index.len())
+        self.with(|index| index.people().len())
     }
 
     /// Adds or replaces the people named, one for each row of `templates`.
@@ -210,42 +210,49 @@ impl PyIndex {
             .ok_or_else(|| PyKeyError::new_err(person))
     }
 
-    /// The `top` people most like each face.
+    /// The `top` people most like each face, among all but `exclude`, or else `only` that one.
     #[expect(clippy::too_many_arguments)]
     fn search<'py>(
         &self,
         py: Python<'py>,
         faces: Vec<Picture<'py>>,
         register: bool,
+        exhaustive: bool,
         top: usize,
         exclude: Option<i64>,
         only: Option<i64>,
         n_threads: Threads,
     ) -> PyResult<Vec<Found<'py>>> {
         let index = self.snapshot();
-        if let Some(absent) = only.filter(|&person| !index.contains(person)) {
-            return Err(PyKeyError::new_err(absent));
-        }
-        let query = Query {
-            register,
-            top,
-            exclude,
-            only,
+        let (numbers, people): (Vec<i64>, Vec<&Person>) = match only {
+            Some(only) => (
+                vec![only],
+                vec![index.get(only).ok_or_else(|| PyKeyError::new_err(only))?],
+            ),
+            None => index
+                .people()
+                .filter(|&(number, _)| Some(number) != exclude)
+                .unzip(),
         };
-        let rankings = map_faces(py, &faces, n_threads, |face, threads| {
-            let Ranking {
-                mut hits, problem, ..
-            } = index.search(Simd::active(), face, query, threads);
-            hits.truncate(top);
-            (hits, problem)
+        let found = map_faces(py, &faces, n_threads, |face, threads| {
+            let options = Options {
+                register,
+                exhaustive,
+                threads,
+            };
+            let ranking = search(Simd::active(), &people, face, options);
+            let top = ranking.top(top).into_iter();
+            let top = top
+                .map(|place| (numbers[place], ranking.scores[place]))
+                .unzip();
+            (top, ranking.best, ranking.problem)
         })?;
-        let found = rankings.into_iter().map(|(hits, problem)| {
-            let (shares, image) = hits
-                .first()
-                .map_or(([0.0; BLOCKS], 0), |hit| (hit.shares(), hit.best_image));
+        let found = found.into_iter().map(|((people, scores), best, problem)| {
+            let (shares, image) = best.map_or(([0.0; BLOCKS], 0), |best| {
+                (best.agreement.shares(), best.image)
+            });
             let shares =
                 Array2::from_shape_fn((BLOCK_ROWS, COLUMNS), |(y, x)| shares[y * COLUMNS + x]);
-            let (people, scores) = hits.iter().map(|hit| (hit.person, hit.score)).unzip();
             (
                 people,
                 scores,
@@ -263,22 +270,21 @@ impl PyIndex {
         py: Python<'py>,
         faces: Vec<Picture<'py>>,
         register: bool,
-        top: usize,
+        exhaustive: bool,
         n_threads: Threads,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let index = self.snapshot();
-        let query = Query {
-            register,
-            top,
-            exclude: None,
-            only: None,
-        };
+        let people: Vec<&Person> = index.people().map(|(_, person)| person).collect();
         let rows = map_faces(py, &faces, n_threads, |face, threads| {
-            index
-                .search(Simd::active(), face, query, threads)
-                .all_scores()
+            let options = Options {
+                register,
+                exhaustive,
+                threads,
+            };
+            let scores = search(Simd::active(), &people, face, options).scores;
+            scores.into_iter().map(f64::from).collect()
         })?;
-        Ok(to_table(py, rows, index.len()))
+        Ok(to_table(py, rows, people.len()))
     }
 }
 

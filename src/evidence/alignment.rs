@@ -30,6 +30,32 @@ impl Pose {
         ]
     }
 
+    /// Each block's shift, kept so far inside the field's margin that it can still stray.
+    pub fn shifts(&self) -> [Shift; BLOCKS] {
+        let reach = MAX_SHIFT - PLAY as i32;
+        from_fn(|block| {
+            self.shift_at(centre(block))
+                .map(|way| way.clamp(-reach, reach))
+        })
+    }
+
+    /// The middle of each part, or no motion if there are no poses.
+    pub fn median(poses: &[Self]) -> Self {
+        let middle = |part: fn(&Self) -> f32| {
+            let mut values: Vec<f32> = poses.iter().map(part).collect();
+            values.sort_by(f32::total_cmp);
+            values.get(values.len() / 2).copied().unwrap_or(0.0)
+        };
+        Self {
+            shift: [
+                middle(|pose| pose.shift[0] as f32) as i32,
+                middle(|pose| pose.shift[1] as f32) as i32,
+            ],
+            zoom: middle(|pose| pose.zoom),
+            turn: middle(|pose| pose.turn),
+        }
+    }
+
     fn shift_at(&self, point: [f32; 2]) -> Shift {
         self.motion(point).map(|way| (way + 64.5) as i32 - 64)
     }
@@ -128,6 +154,12 @@ fn add_votes(
     votes: &mut Votes,
 ) {
     let mut sums = [[[0; LANES]; PASS]; 4];
+    // With the ceiling, a few perfect blocks cannot outvote the face, and all votes fit 16 bits.
+    let (ceiling, gain) = if pairs == 1 {
+        (tune!("VC", 5000.0) as i16, 3)
+    } else {
+        (9000, 1)
+    };
     let mut correction = 0_i16;
     for pair in 0..pairs {
         let (taps, term) = template.taps(pair, block);
@@ -145,9 +177,8 @@ fn add_votes(
             let y = SLACK + quarter / 2 * PASS + row;
             let votes = &mut votes[y * VOTE_PITCH + SLACK + quarter % 2 * LANES..][..LANES];
             for lane in 0..LANES {
-                // The ceiling keeps all 48 blocks' votes within 16 bits.
-                let agreement = sums[lane].wrapping_add(correction).clamp(0, 18_000) as u16;
-                votes[lane] += high_product(agreement, agreement >> 2);
+                let agreement = sums[lane].wrapping_add(correction).max(0).min(ceiling) as u16;
+                votes[lane] += high_product(agreement, agreement * gain);
             }
         }
     }
@@ -207,11 +238,9 @@ const NEAR: usize = 2 * PLAY + 1;
 ///
 /// A block that chose alone would find a chance likeness in anyone.
 pub fn fit_blocks(simd: Simd, field: &Field, template: &Template, pose: Pose) -> [Shift; BLOCKS] {
-    let reach = MAX_SHIFT - PLAY as i32;
-    let corners: [Shift; BLOCKS] = from_fn(|block| {
-        pose.shift_at(centre(block))
-            .map(|way| way.clamp(-reach, reach) - PLAY as i32)
-    });
+    let corners = pose
+        .shifts()
+        .map(|shift| shift.map(|way| way - PLAY as i32));
     simd.vectorize(
         #[inline(always)]
         || {

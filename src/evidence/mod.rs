@@ -17,15 +17,17 @@ mod plane;
 mod probe;
 mod quality;
 mod score;
+mod search;
 mod template;
 
 pub use average::{FRAMINGS, locate_eyes};
 pub use covering::shows_a_face;
 pub use descriptor::{Scale, describe, directions};
 pub use face::Face;
-pub use index::{Hit, Index, Query, Ranking};
+pub use index::Index;
 pub use person::Person;
 pub use quality::Problem;
+pub use search::{Options, Ranking, search};
 pub use template::Template;
 
 pub const HEIGHT: usize = 160;

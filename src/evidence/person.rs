@@ -29,7 +29,7 @@ pub struct Comparison {
     pub score: f32,
     pub agreement: Agreement,
     /// The place of the image that agrees best.
-    pub best_image: usize,
+    pub image: usize,
 }
 
 impl Person {
@@ -166,7 +166,7 @@ impl Reading {
         Comparison {
             score: self.merged.score() - handicap,
             agreement: self.merged,
-            best_image: self.best.1,
+            image: self.best.1,
         }
     }
 }

@@ -132,9 +132,10 @@ fn without_copies(products: &[i16], limits: &Tiles<u8>) -> Tiles<u8> {
 #[inline(always)]
 pub fn rough(products: &[Lanes; VECTORS]) -> u32 {
     let mut sums = [0_u16; LANES];
+    let ceiling = tune!("RC", 3000.0) as i16;
     for products in products {
         for lane in 0..LANES {
-            let product = u32::from(products[lane].clamp(0, 16_000) as u16);
+            let product = u32::from(products[lane].max(0).min(ceiling) as u16 * 4);
             sums[lane] += ((product * product) >> 16) as u16;
         }
     }

@@ -87,31 +87,37 @@ class FaceIndex:
         self._native.remove(person)
 
     def search(
-        self, faces: Sequence[Grey] | Grey, top: int = 5, exclude: int | None = None
+        self,
+        faces: Sequence[Grey] | Grey,
+        top: int = 5,
+        exclude: int | None = None,
+        exhaustive: bool = False,
     ) -> list[Finding]:
         """The `top` people for each face, as if `exclude` were not enrolled."""
-        return self._find(faces, top, exclude=exclude)
+        return self._find(faces, top, exhaustive, exclude=exclude)
 
     def verify(self, face: Grey, person: int) -> Finding:
         """The face against one person. Raises KeyError if there is no such person."""
-        return self._find([face], 1, only=person)[0]
+        return self._find([face], 1, True, only=person)[0]
 
     def scores(self, faces: Sequence[Grey] | Grey, exhaustive: bool = False) -> NDArray[np.float64]:
         """(faces, people) scores, in the order of the people's numbers.
 
         Unless `exhaustive`, only a short list is compared in full; the rest get an estimate below.
         """
-        top = len(self) if exhaustive else 1
-        return self._native.scores(list(faces), self.register, top, self.n_threads)
+        return self._native.scores(list(faces), self.register, exhaustive, self.n_threads)
 
     def _find(
         self,
         faces: Sequence[Grey] | Grey,
         top: int,
+        exhaustive: bool,
         exclude: int | None = None,
         only: int | None = None,
     ) -> list[Finding]:
-        found = self._native.search(list(faces), self.register, top, exclude, only, self.n_threads)
+        found = self._native.search(
+            list(faces), self.register, exhaustive, top, exclude, only, self.n_threads
+        )
         return [
             Finding(people, scores, shares, image, _PROBLEMS.get(problem or ""))
             for people, scores, shares, image, problem in found

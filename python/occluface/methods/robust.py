@@ -69,7 +69,7 @@ class RobustClassifier(FaceClassifier):
         """
 
         def shares(faces: Faces) -> NDArray[np.float32]:
-            findings = self._index().search(faces, len(self.classes_) if self.exhaustive else 1)
+            findings = self._index().search(faces, 1, exhaustive=self.exhaustive)
             return np.array([finding.block_evidence.ravel() for finding in findings])
 
         return self._in_chunks(shares, X)

@@ -1,0 +1,297 @@
+//! Finds the person most like a probe, comparing as few in full as it can.
+
+use super::alignment::{Pose, find_pose};
+use super::descriptor::{Scale, describe};
+use super::face::Face;
+use super::field::{Layer, Shift};
+use super::person::{Comparison, Person};
+use super::probe::Probe;
+use super::quality::Problem;
+use super::score::{Agreement, rough};
+use super::{TILE_CELLS, tune};
+use crate::kernel::Simd;
+use crate::threads::Threads;
+
+/// How to search.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Whether to search for the probe's scale, turn and shift, or trust them as given.
+    pub register: bool,
+    /// Whether to compare everyone in full.
+    pub exhaustive: bool,
+    pub threads: Threads,
+}
+
+pub struct Ranking {
+    /// A score for each person. Those off the short list have an estimate, below all on it.
+    pub scores: Vec<f32>,
+    /// The comparison with the best person.
+    pub best: Option<Comparison>,
+    pub problem: Option<Problem>,
+}
+
+impl Ranking {
+    /// The places of the `count` best people, best first.
+    pub fn top(&self, count: usize) -> Vec<usize> {
+        highest(&self.scores, count)
+    }
+}
+
+/// The shifts at which a glance looks: every second position within four pixels.
+const NEARBY: [Shift; 13] = [
+    [0, 0],
+    [-1, -1],
+    [-1, 1],
+    [1, -1],
+    [1, 1],
+    [0, 2],
+    [0, -2],
+    [2, 0],
+    [-2, 0],
+    [-2, -2],
+    [-2, 2],
+    [2, -2],
+    [2, 2],
+];
+
+/// Ranks `people` by their likeness to `face`.
+pub fn search(simd: Simd, people: &[&Person], face: &Face, options: Options) -> Ranking {
+    let probe = Probe::new(simd, describe(simd, face, Scale::Fine));
+    let mut search = Search {
+        simd,
+        options,
+        people,
+        probe,
+        hits: Vec::new(),
+        discount: None,
+    };
+    let everyone: Vec<usize> = (0..people.len()).collect();
+    let estimates = if options.exhaustive {
+        search.compare(everyone);
+        vec![0.0; people.len()]
+    } else {
+        search.short_list(&everyone)
+    };
+    search.into_ranking(estimates, face)
+}
+
+/// One probe's way through the people, who are known by their places.
+struct Search<'a> {
+    simd: Simd,
+    options: Options,
+    people: &'a [&'a Person],
+    probe: Probe,
+    /// Those compared in full, best first.
+    hits: Vec<(usize, Comparison)>,
+    /// The last discount worked out, and for whom.
+    discount: Option<(usize, f32)>,
+}
+
+impl Search<'_> {
+    /// Looks ever harder, and stops as soon as someone is surely the one. Returns an estimate of
+    /// everyone's score.
+    fn short_list(&mut self, everyone: &[usize]) -> Vec<f32> {
+        let nearby = self.glance(everyone, Pose::default());
+        self.compare(leaders(&nearby));
+        let likely = highest(&nearby, tune!("EST", 256.0) as usize);
+        let estimates = self.estimate(&likely);
+        self.compare(leaders(&estimates));
+        if self.is_sure() {
+            return estimates;
+        }
+        self.compare(
+            [
+                highest(&estimates, tune!("K0", 4.0) as usize),
+                highest(&nearby, tune!("K1", 3.0) as usize),
+            ]
+            .concat(),
+        );
+        if !self.options.register || self.hits.len() == everyone.len() || self.is_sure() {
+            return estimates;
+        }
+        let surveyed = tune!("SURVEY", 128.0) as usize;
+        let pose = self.survey(&likely[..likely.len().min(surveyed)]);
+        if everyone.len() > surveyed && !self.is_sure() {
+            // Too many to try every pose on. But all faces agree a little, and so on the pose.
+            self.survey(&highest(&self.glance(everyone, pose), surveyed));
+        }
+        estimates
+    }
+
+    /// A rough likeness at the best of a few small shifts from `pose`. It reads a third of each
+    /// template, since with many people memory is what takes the time.
+    fn glance(&self, places: &[usize], pose: Pose) -> Vec<f32> {
+        let mut shifted: [[Layer<u8>; TILE_CELLS]; NEARBY.len()] = [[[[[0; 2]; _]; _]; _]; _];
+        for (layers, nudge) in shifted.iter_mut().zip(NEARBY) {
+            let shifts = pose.shifts().map(|[y, x]| [y + nudge[0], x + nudge[1]]);
+            self.probe.field.gather(&shifts, layers);
+        }
+        self.for_each(
+            places,
+            1024,
+            #[inline(always)]
+            |person| {
+                let mut best = 0;
+                for blend in person.blends() {
+                    for layers in &shifted[..tune!("NS", 13.0) as usize] {
+                        best = best.max(rough(&blend.products(self.simd, layers)));
+                    }
+                }
+                (best as f32).sqrt()
+            },
+        )
+    }
+
+    /// Everyone's score against the probe as it is given, judged by their blends: zero if they are
+    /// not among `places`.
+    fn estimate(&self, places: &[usize]) -> Vec<f32> {
+        let Probe {
+            unmoved,
+            smoothness,
+            ..
+        } = &self.probe;
+        let scores = self.for_each(
+            places,
+            1024,
+            #[inline(always)]
+            |person| {
+                let mut best = 0.0_f32;
+                for blend in person.blends() {
+                    best = best.max(Agreement::new(self.simd, unmoved, *smoothness, blend).score());
+                }
+                best
+            },
+        );
+        let mut estimates = vec![0.0; self.people.len()];
+        for (&place, score) in places.iter().zip(scores) {
+            estimates[place] = score;
+        }
+        estimates
+    }
+
+    /// Tries every pose on these people and compares those with the most votes. Returns the pose
+    /// that they agree on.
+    fn survey(&mut self, places: &[usize]) -> Pose {
+        let found = self.for_each(places, 16, |person| {
+            let poses = person
+                .blends()
+                .map(|blend| find_pose(self.simd, &self.probe.field, blend, 1));
+            poses.max_by_key(|&(_, votes)| votes).unwrap_or_default()
+        });
+        let votes: Vec<f32> = found.iter().map(|&(_, votes)| votes.into()).collect();
+        self.compare(
+            highest(&votes, tune!("K2", 6.0) as usize)
+                .into_iter()
+                .map(|at| places[at])
+                .collect(),
+        );
+        let voters = highest(&votes, found.len().div_ceil(2));
+        Pose::median(&voters.into_iter().map(|at| found[at].0).collect::<Vec<_>>())
+    }
+
+    /// `measure` of each of these people, in tasks of `batch`.
+    fn for_each<T: Send>(
+        &self,
+        places: &[usize],
+        batch: usize,
+        measure: impl Fn(&Person) -> T + Sync,
+    ) -> Vec<T> {
+        let batches = self.options.threads.map(places.chunks(batch), |places| {
+            self.simd.vectorize(
+                #[inline(always)]
+                || {
+                    let mut results = Vec::with_capacity(places.len());
+                    for &place in places {
+                        results.push(measure(self.people[place]));
+                    }
+                    results
+                },
+            )
+        });
+        batches.into_iter().flatten().collect()
+    }
+
+    /// Compares in full those of `places` who have not been yet.
+    fn compare(&mut self, mut places: Vec<usize>) {
+        places.sort_unstable();
+        places.dedup();
+        places.retain(|place| self.hits.iter().all(|(compared, _)| compared != place));
+        let found = self.for_each(&places, 16, |person| {
+            person.compare(self.simd, &self.probe, self.options.register)
+        });
+        self.hits.extend(places.into_iter().zip(found));
+        self.hits
+            .sort_by(|(i, a), (j, b)| b.score.total_cmp(&a.score).then(i.cmp(j)));
+    }
+
+    fn is_sure(&mut self) -> bool {
+        let (best, sure) = (
+            self.hits.first().map_or(0.0, |(_, best)| best.score),
+            tune!("SURE", 0.24),
+        );
+        best >= sure && best - self.discount() >= sure
+    }
+
+    /// How much of the best score a stranger would get too, beyond the usual.
+    ///
+    /// Strangers score higher with some cameras, lights and framings than with others. The probe's
+    /// mirror image shares all of those, and a look-alike's general shape, but not the person's own
+    /// detail, which is not symmetric.
+    fn discount(&mut self) -> f32 {
+        let Some(&(best, _)) = self.hits.first() else {
+            return 0.0;
+        };
+        if self.discount.is_none_or(|(place, _)| place != best) {
+            let mirror = self.probe.mirrored(self.simd);
+            let score = self.people[best]
+                .compare(self.simd, &mirror, self.options.register)
+                .score;
+            self.discount = Some((
+                best,
+                tune!("ML", 0.85) * (score - tune!("MC", 0.13)).max(0.0),
+            ));
+        }
+        self.discount.map_or(0.0, |(_, discount)| discount)
+    }
+
+    fn into_ranking(mut self, mut scores: Vec<f32>, face: &Face) -> Ranking {
+        for &(place, _) in &self.hits {
+            scores[place] = f32::NEG_INFINITY;
+        }
+        let highest = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        let last = self.hits.last().map_or(0.0, |(_, last)| last.score);
+        let (excess, discount) = ((highest - last + 1e-4).max(0.0), self.discount());
+        for score in &mut scores {
+            *score -= excess + discount;
+        }
+        for (place, hit) in &self.hits {
+            scores[*place] = hit.score - discount;
+        }
+        Ranking {
+            scores,
+            problem: Problem::of_probe(self.simd, face, self.probe.smoothness),
+            best: self.hits.into_iter().next().map(|(_, best)| best),
+        }
+    }
+}
+
+/// The place of the highest value, and of the next few if they come close.
+fn leaders(values: &[f32]) -> Vec<usize> {
+    let mut places = highest(values, 3);
+    if let Some(&first) = places.first() {
+        places.retain(|&place| values[place] >= tune!("CLOSE", 0.85) * values[first]);
+    }
+    places
+}
+
+/// The places of the `count` highest values, from the top. A tie goes to the earlier place.
+fn highest(values: &[f32], count: usize) -> Vec<usize> {
+    let order = |&a: &usize, &b: &usize| values[b].total_cmp(&values[a]).then(a.cmp(&b));
+    let mut places: Vec<usize> = (0..values.len()).collect();
+    if count < places.len() {
+        places.select_nth_unstable_by(count, order);
+        places.truncate(count);
+    }
+    places.sort_unstable_by(order);
+    places
+}
