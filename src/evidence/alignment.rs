@@ -85,11 +85,18 @@ struct Trial {
     /// Where each group's votes start.
     starts: [usize; GROUPS],
     /// In 65,536ths: a far pose needs more votes than a near one.
-    prior: [[u16; SPAN]; ROWS],
+    prior: [u16; SHIFTS],
 }
 
+/// A group's votes lie row after row with blank margins, so a trial sums them as flat runs.
 const VOTE_PITCH: usize = SPAN + 2 * SLACK;
-type Votes = [u16; (ROWS + 2 * SLACK) * VOTE_PITCH];
+const RUN: usize = 8 * LANES;
+const SHIFTS: usize = (ROWS * VOTE_PITCH).next_multiple_of(RUN);
+type Votes = [u16; SHIFTS + (2 * SLACK + 1) * VOTE_PITCH];
+
+fn shift_of(at: usize) -> Shift {
+    [FIRST[0] + (at / VOTE_PITCH) as i32, FIRST[1] + (at % VOTE_PITCH) as i32]
+}
 
 static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
     let steps = [0.0, -0.05, 0.05, -0.1, 0.1];
@@ -106,15 +113,16 @@ static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
                 .map(|way| (SLACK as i32 + way) as usize);
             y * VOTE_PITCH + x
         };
-        let prior = |y: usize, x: usize| {
-            let [y, x] = [y as i32 + FIRST[0], x as i32 + FIRST[1]];
+        let prior = |at: usize| {
+ if at / VOTE_PITCH >= ROWS || at % VOTE_PITCH >= SPAN { return 0; }
+ let [y, x] = shift_of(at);
             let square = (y * y + x * x) as f32 + 900.0 * (zoom * zoom + turn * turn);
             (65535.0 / (1.0 + tune!("PRIOR", 0.0005) * square)) as u16
         };
         Trial {
             pose,
             starts: from_fn(start),
-            prior: from_fn(|y| from_fn(|x| prior(y, x))),
+            prior: from_fn(prior),
         }
     };
     steps
@@ -187,42 +195,39 @@ fn add_votes(
 #[inline(always)]
 fn best_trial(votes: &[Votes; GROUPS]) -> (Pose, u16) {
     let mut best = (Pose::default(), 0);
+    let mut totals = [0; SHIFTS];
     for trial in TRIALS.iter() {
-        let mut totals = [[0_u16; SPAN]; ROWS];
-        let mut most = [0; SPAN];
-        let sources: [&[u16]; GROUPS] =
-            from_fn(|group| &votes[group][trial.starts[group]..][..(ROWS - 1) * VOTE_PITCH + SPAN]);
-        for (y, totals) in totals.iter_mut().enumerate() {
-            let mut sums = [0; SPAN];
-            for source in sources {
-                let row = &source[y * VOTE_PITCH..][..SPAN];
-                for x in 0..SPAN {
-                    sums[x] += row[x];
+        for start in (0..SHIFTS).step_by(RUN) {
+            let mut sums = [0; RUN];
+            for (votes, offset) in votes.iter().zip(&trial.starts) {
+                let votes = &votes[start + offset..][..RUN];
+                for at in 0..RUN {
+                    sums[at] += votes[at];
                 }
             }
-            for x in 0..SPAN {
-                totals[x] = high_product(sums[x], trial.prior[y][x]);
-                most[x] = most[x].max(totals[x]);
-            }
+            totals[start..][..RUN].copy_from_slice(&sums);
         }
-        let most = most.into_iter().fold(0, u16::max);
+        let mut most = 0;
+        for (total, &prior) in totals.iter_mut().zip(&trial.prior) {
+            *total = high_product(*total, prior);
+            most = most.max(*total);
+        }
         if most > best.1 {
-            let at = totals
-                .as_flattened()
-                .iter()
-                .position(|&total| total == most)
-                .unwrap_or(0);
-            let shift = [FIRST[0] + (at / SPAN) as i32, FIRST[1] + (at % SPAN) as i32];
-            best = (
-                Pose {
-                    shift,
-                    ..trial.pose
-                },
-                most,
-            );
+            let at = first_of(&totals, most);
+            best = (Pose { shift: shift_of(at), ..trial.pose }, most);
         }
     }
     best
+}
+
+/// Where `value` first is. Unlike `position`, this vectorises.
+#[inline(always)]
+fn first_of(totals: &[u16; SHIFTS], value: u16) -> usize {
+    let mut first = u16::MAX;
+    for (at, &total) in (0..SHIFTS as u16).zip(totals) {
+        first = first.min(if total == value { at } else { u16::MAX });
+    }
+    first.into()
 }
 
 #[inline(always)]

@@ -37,8 +37,7 @@ pub fn shows_a_face(simd: Simd, face: &super::Face) -> [f32; 5] {
         overlay.fit(|_| true),
         part_fit(&overlay, -0.25, 0.25),
         part_fit(&overlay, 0.55, 9.0),
-        patch(&overlay).1,
-        overlay.average.framing.eye_distance,
+        overlay.fit(|t| anatomy(&overlay, middle(t))[0] < 0.25), overlay.fit(|t| anatomy(&overlay, middle(t))[0] >= 0.25),
     ]
 }
 

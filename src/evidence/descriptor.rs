@@ -43,6 +43,9 @@ static COARSE: LazyLock<Filters> = LazyLock::new(|| Filters {
     pooling: Gaussian::between_pixels(3.5),
 });
 
+/// The rows under the widest pooling.
+const RECENT: usize = 16;
+
 /// Light multiplies a face, so it adds to the logarithm. The offset calms the noise in the dark.
 static LOGARITHM: LazyLock<[f32; 256]> =
     LazyLock::new(|| from_fn(|grey| (grey as f64 + f64::from(tune!("OFF", 8.0))).ln() as f32));
@@ -95,19 +98,20 @@ pub fn directions(simd: Simd, face: &Face, scale: Scale) -> Vec<[HalfRow; CHANNE
                 }
                 energy.push(across);
             }
-            let mut channels: [Vec<Row>; CHANNELS] = from_fn(|_| Vec::with_capacity(HEIGHT));
-            for y in 0..HEIGHT {
-                let contrast = filters.contrast.blur(&energy, y);
-                let rows = harmonics(&gradient(&detail, y), &contrast, filters.noise);
-                for (channel, row) in channels.iter_mut().zip(&rows) {
-                    channel.push(*row);
+            // Only the rows that pooling still needs are kept, so they stay in the cache.
+            let mut recent = [[[0.0; WIDTH]; CHANNELS]; RECENT];
+            let (mut pooled, mut next) = (Vec::with_capacity(FIELD_HEIGHT), 0);
+            for y in 0..FIELD_HEIGHT {
+                while next <= filters.pooling.last_pooled(y) {
+                    let contrast = filters.contrast.blur(&energy, next);
+                    recent[next % RECENT] = harmonics(&gradient(&detail, next), &contrast, filters.noise);
+                    next += 1;
                 }
-            }
-            let mut pooled = vec![[[0.0; FIELD_WIDTH]; CHANNELS]; FIELD_HEIGHT];
-            for (index, channel) in channels.iter().enumerate() {
-                for (y, rows) in pooled.iter_mut().enumerate() {
-                    rows[index] = filters.pooling.pool(channel, y);
+                let mut rows = [[0.0; FIELD_WIDTH]; CHANNELS];
+                for (channel, row) in rows.iter_mut().enumerate() {
+                    *row = filters.pooling.pool(|y| &recent[y % RECENT][channel], y);
                 }
+                pooled.push(rows);
             }
             pooled
         },

@@ -2,7 +2,7 @@
 //!
 //! No product is fused with a sum and no sum is reordered, so every CPU gives the same bits.
 
-use super::{FIELD_WIDTH, WIDTH};
+use super::{FIELD_WIDTH, HEIGHT, WIDTH};
 
 pub type Row = [f32; WIDTH];
 pub type HalfRow = [f32; FIELD_WIDTH];
@@ -39,15 +39,20 @@ impl Gaussian {
     #[inline(always)]
     pub fn blur(&self, picture: &[Row], y: usize) -> Row {
         let before = self.0.len() / 2;
-        let padded = self.down(picture, y, before);
+        let padded = self.down(|y| &picture[y], y, before);
         weighted_sum(&self.0, |tap| &padded[MARGIN - before + tap..])
     }
 
-    /// Row `y` of the blurred picture at half its size.
+    /// The last row of the picture that row `y` of its pooling reads.
+    pub fn last_pooled(&self, y: usize) -> usize {
+        (2 * y + self.0.len() / 2).min(HEIGHT - 1)
+    }
+
+    /// Row `y` of the blurred picture at half its size. `row` gives the picture's rows.
     #[inline(always)]
-    pub fn pool(&self, picture: &[Row], y: usize) -> HalfRow {
+    pub fn pool<'a>(&self, row: impl Fn(usize) -> &'a Row, y: usize) -> HalfRow {
         let before = self.0.len() / 2 - 1;
-        let padded = self.down(picture, 2 * y, before);
+        let padded = self.down(row, 2 * y, before);
         let mut phases = [[0.0; FIELD_WIDTH + MARGIN]; 2];
         for x in 0..FIELD_WIDTH + MARGIN {
             phases[0][x] = padded[2 * x];
@@ -61,9 +66,9 @@ impl Gaussian {
 
     /// The vertical pass from `before` rows above `y`, with a margin for the horizontal one.
     #[inline(always)]
-    fn down(&self, picture: &[Row], y: usize, before: usize) -> [f32; WIDTH + 2 * MARGIN] {
+    fn down<'a>(&self, row: impl Fn(usize) -> &'a Row, y: usize, before: usize) -> [f32; WIDTH + 2 * MARGIN] {
         let row: Row = weighted_sum(&self.0, |tap| {
-            &picture[(y + tap).saturating_sub(before).min(picture.len() - 1)]
+            row((y + tap).saturating_sub(before).min(HEIGHT - 1))
         });
         let mut padded = [row[0]; WIDTH + 2 * MARGIN];
         padded[MARGIN..][..WIDTH].copy_from_slice(&row);

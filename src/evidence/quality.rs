@@ -29,7 +29,7 @@ impl Problem {
             Some(Self::Flat)
         } else if near > 0.85 * far {
             Some(Self::Noise)
-        } else if smoothness > 0.38 {
+        } else if smoothness > 0.34 {
             Some(Self::Blurred)
         } else {
             None

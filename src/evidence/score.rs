@@ -27,9 +27,9 @@ impl Agreement {
         const START: usize = COLUMNS + 1;
         let mut padded = [0.0; TILES + 2 * START];
         let lowered;
-        let limits = match has_copied_patch(products) {
+        let limits = match products.iter().fold(0, |most, &product| product.max(most)) > (0.8 * FULL_TILE) as i16 {
             true => {
-                lowered = without_copies(products, limits);
+                lowered = without_copies(simd, products, template);
                 &lowered
             }
             false => limits,
@@ -99,24 +99,23 @@ impl Agreement {
     }
 }
 
-/// Two photographs never agree this well: such tiles are the same pixels.
-const COPIED: i16 = (0.78 * FULL_TILE) as i16;
+/// A tile that agrees less than this is not worth testing for a copy.
+const MAYBE_COPIED: i16 = (0.6 * FULL_TILE) as i16;
+/// With this many copied tiles, the probe is the enrolled picture itself, covered or not.
+const SAME_PICTURE: usize = 56;
 
-/// Whether the two pictures share a patch of pixels, too small for them to be the same picture.
-#[inline(always)]
-fn has_copied_patch(products: &[i16]) -> bool {
-    let copied: u16 = products
-        .iter()
-        .map(|&product| u16::from(product > COPIED))
-        .sum();
-    (1..tune!("CN", 56.0) as u16).contains(&copied)
-}
-
-/// `limits`, lowered on and around the copied tiles: they were pasted onto both faces.
+/// The template's limits, lowered on and around tiles that have the probe's very pixels. Two
+/// photographs never do, so that is something pasted onto both faces.
 #[cold]
-fn without_copies(products: &[i16], limits: &Tiles<u8>) -> Tiles<u8> {
-    let mut limits = *limits;
-    for tile in (0..TILES).filter(|&tile| products[tile] > COPIED) {
+fn without_copies(simd: Simd, products: &[i16], template: &Template) -> Tiles<u8> {
+    let own = template.products(simd, &template.as_gathered());
+    let is_copied = |&tile: &usize| {
+        let (product, own) = (products[tile], own.as_flattened()[tile]);
+        product > MAYBE_COPIED && f32::from(product.abs_diff(own)) < tune!("CT", 0.02) * f32::from(own)
+    };
+    let copied: Vec<usize> = (0..TILES).filter(is_copied).collect();
+    let mut limits = *template.limits();
+    for tile in if copied.len() < SAME_PICTURE { &copied[..] } else { &[] } {
         let (row, column) = (tile / COLUMNS, tile % COLUMNS);
         for row in row.saturating_sub(2)..TILE_ROWS.min(row + 3) {
             for column in column.saturating_sub(1)..COLUMNS.min(column + 2) {
