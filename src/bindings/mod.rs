@@ -51,5 +51,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyCancel>()?;
     regions::register(module)?;
     modular::register(module)?;
-    evidence::register(module)
+    evidence::register(module)?;
+    // The module is private, and its stub would have to repeat this list of every name.
+    module.delattr("__all__")
 }
