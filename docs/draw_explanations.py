@@ -16,6 +16,7 @@ for person, name in enumerate(NAMES):
     photo, eyes = draw_photo(person, 0)
     gallery.enroll(name, photo, eyes=eyes)
 photo, eyes = draw_photo(2, 1, shape=(480, 600), covering="mask")
+assert gallery.identify(photo, eyes=eyes).label == "Cleo"
 gallery.explain(photo, eyes=eyes).save(FOLDER / "why.png")
 
 faces, people = draw_faces(len(NAMES), 6)
