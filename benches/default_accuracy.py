@@ -34,8 +34,10 @@ class Trial:
         self.enrolled, self.probes = self.subsets(enrolled), self.subsets(probed)
 
     def subsets(self, numbers: range) -> Faces:
-        chosen = np.isin(self.data.subsets, numbers)
+        """Those images, person by person."""
         people = np.unique(self.data.labels, return_inverse=True)[1]
+        order = np.argsort(people, kind="stable")
+        chosen = order[np.isin(self.data.subsets[order], numbers)]
         return Faces(self.data.images[chosen], people[chosen])
 
     @cached_property

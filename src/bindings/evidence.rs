@@ -89,13 +89,6 @@ fn enrolment_problem(py: Python<'_>, face: Picture<'_>) -> PyResult<Option<&'sta
     Ok(problem.map(problem_name))
 }
 
-#[pyfunction]
-fn lab(py: Python<'_>, face: Picture<'_>) -> PyResult<[f32; 5]> {
-    on_face(py, face, |face| {
-        crate::evidence::shows_a_face(Simd::active(), face)
-    })
-}
-
 /// The eyes, as (x, y), of a face that is framed about as an aligned one.
 #[pyfunction]
 fn locate_eyes(py: Python<'_>, face: Picture<'_>) -> PyResult<[[f32; 2]; 2]> {
@@ -294,7 +287,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let framings = FRAMINGS.map(|it| (it.eye_distance, it.eye_row, it.stretch));
     module.add("FRAMINGS", framings)?;
     module.add_class::<PyIndex>()?;
-    module.add_function(wrap_pyfunction!(lab, module)?)?;
     module.add_function(wrap_pyfunction!(make_templates, module)?)?;
     module.add_function(wrap_pyfunction!(enrolment_problem, module)?)?;
     module.add_function(wrap_pyfunction!(locate_eyes, module)?)?;

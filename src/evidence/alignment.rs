@@ -95,7 +95,10 @@ const SHIFTS: usize = (ROWS * VOTE_PITCH).next_multiple_of(RUN);
 type Votes = [u16; SHIFTS + (2 * SLACK + 1) * VOTE_PITCH];
 
 fn shift_of(at: usize) -> Shift {
-    [FIRST[0] + (at / VOTE_PITCH) as i32, FIRST[1] + (at % VOTE_PITCH) as i32]
+    [
+        FIRST[0] + (at / VOTE_PITCH) as i32,
+        FIRST[1] + (at % VOTE_PITCH) as i32,
+    ]
 }
 
 static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
@@ -114,8 +117,10 @@ static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
             y * VOTE_PITCH + x
         };
         let prior = |at: usize| {
- if at / VOTE_PITCH >= ROWS || at % VOTE_PITCH >= SPAN { return 0; }
- let [y, x] = shift_of(at);
+            if at / VOTE_PITCH >= ROWS || at % VOTE_PITCH >= SPAN {
+                return 0;
+            }
+            let [y, x] = shift_of(at);
             let square = (y * y + x * x) as f32 + 900.0 * (zoom * zoom + turn * turn);
             (65535.0 / (1.0 + tune!("PRIOR", 0.0005) * square)) as u16
         };
@@ -214,7 +219,13 @@ fn best_trial(votes: &[Votes; GROUPS]) -> (Pose, u16) {
         }
         if most > best.1 {
             let at = first_of(&totals, most);
-            best = (Pose { shift: shift_of(at), ..trial.pose }, most);
+            best = (
+                Pose {
+                    shift: shift_of(at),
+                    ..trial.pose
+                },
+                most,
+            );
         }
     }
     best

@@ -8,7 +8,7 @@ use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::field::{Field, Layers, Shift};
 use super::template::{FULL_TILE, Template};
-use super::{BLOCKS, HEIGHT, PAIRS, TILES, Tiles, WIDTH, block_of, tune};
+use super::{BLOCKS, COLUMNS, HEIGHT, PAIRS, TILES, Tiles, WIDTH, block_of};
 use crate::kernel::Simd;
 
 /// How a picture frames a face, in pixels.
@@ -47,11 +47,11 @@ pub const FRAMINGS: [Framing; 4] = [
 const STANDARD: usize = 1;
 
 /// The mean of many faces' coarse cells, which `scripts/face_statistics.py` computes.
-pub struct Average {
-    pub framing: Framing,
+struct Average {
+    framing: Framing,
     template: Template,
     /// Each tile's agreement with a typical bare face. It is low where faces differ.
-    pub usual: Tiles<f32>,
+    usual: Tiles<f32>,
 }
 
 static AVERAGES: LazyLock<[Average; FRAMINGS.len()]> = LazyLock::new(|| {
@@ -70,16 +70,17 @@ static AVERAGES: LazyLock<[Average; FRAMINGS.len()]> = LazyLock::new(|| {
 
 /// The average face laid over a picture.
 pub struct Overlay {
-    pub average: &'static Average,
-    pub pose: Pose,
+    average: &'static Average,
+    pose: Pose,
     shifts: [Shift; BLOCKS],
     /// The agreement of each of the average's tiles.
     pub found: Tiles<f32>,
 }
 
 impl Overlay {
-    /// The framing and pose that fit a coarse field best.
-    pub fn best(simd: Simd, field: &Field) -> Self {
+    /// The framing and pose that fit a face best.
+    pub fn best(simd: Simd, face: &Face) -> Self {
+        let field = &describe(simd, face, Scale::Coarse);
         let overlays = AVERAGES
             .iter()
             .map(|average| Self::of(simd, field, average));
@@ -104,15 +105,50 @@ impl Overlay {
     }
 
     /// The agreement over the chosen tiles, as a share of a typical bare face's.
-    pub fn fit(&self, is_chosen: impl Fn(usize) -> bool) -> f32 {
+    pub fn fit(&self, is_chosen: impl Fn(Spot) -> bool) -> f32 {
         let sum = |tiles: &Tiles<f32>| -> f32 {
             (0..TILES)
-                .filter(|&tile| is_chosen(tile))
+                .filter(|&tile| is_chosen(self.spot(middle(tile))))
                 .map(|tile| tiles[tile])
                 .sum()
         };
-        sum(&self.found) / sum(&self.average.usual)
+        sum(&self.found) / sum(self.usual())
     }
+
+    pub fn usual(&self) -> &Tiles<f32> {
+        &self.average.usual
+    }
+
+    /// Where a point of the picture lies on the average face.
+    pub fn on_average(&self, [y, x]: [f32; 2]) -> [f32; 2] {
+        let [down, right] = self.pose.motion([y / 2.0, x / 2.0]);
+        [y - 2.0 * down, x - 2.0 * right]
+    }
+
+    /// What a point of the average face shows.
+    pub fn spot(&self, [y, x]: [f32; 2]) -> Spot {
+        let framing = self.average.framing;
+        let down = (y + HEIGHT as f32 / 2.0 - framing.eye_row) / framing.stretch;
+        Spot {
+            down: down / framing.eye_distance,
+            out: x.abs() / framing.eye_distance,
+        }
+    }
+}
+
+/// A place on any face, in eye distances: down from the eyes, and out from the nose.
+pub struct Spot {
+    pub down: f32,
+    pub out: f32,
+}
+
+/// The middle of a tile as a point: `[y, x]` in pixels from the middle of the picture.
+pub fn middle(tile: usize) -> [f32; 2] {
+    let (row, column) = ((tile / COLUMNS) as f32, (tile % COLUMNS) as f32);
+    [
+        8.0 * row + 4.0 - HEIGHT as f32 / 2.0,
+        16.0 * column + 8.0 - WIDTH as f32 / 2.0,
+    ]
 }
 
 fn agreements(simd: Simd, template: &Template, gathered: &Layers<u8>) -> Tiles<f32> {
@@ -130,7 +166,7 @@ pub fn locate_eyes(simd: Simd, face: &Face) -> [[f32; 2]; 2] {
     );
     let mut weights = [1e-6_f32; BLOCKS];
     for (tile, found) in overlay.found.iter().enumerate() {
-        weights[block_of(tile)] += found.max(0.0).powf(tune!("WP", 2.0));
+        weights[block_of(tile)] += found.max(0.0).powi(2);
     }
     // Weighted least squares for the one zoom, turn and shift nearest to the blocks' own shifts.
     let total: f32 = weights.iter().sum();
@@ -140,8 +176,8 @@ pub fn locate_eyes(simd: Simd, face: &Face) -> [[f32; 2]; 2] {
             .sum::<f32>()
             / total
     };
-    let middle = [0, 1].map(|axis| mean(&|block| centre(block)[axis]));
-    let arm = |block: usize, axis: usize| centre(block)[axis] - middle[axis];
+    let pivot = [0, 1].map(|axis| mean(&|block| centre(block)[axis]));
+    let arm = |block: usize, axis: usize| centre(block)[axis] - pivot[axis];
     let moved = |block: usize, axis: usize| overlay.shifts[block][axis] as f32;
     let spread = mean(&|b| arm(b, 0).powi(2) + arm(b, 1).powi(2));
     let zoom = mean(&|b| arm(b, 0) * moved(b, 0) + arm(b, 1) * moved(b, 1)) / spread;
@@ -155,13 +191,13 @@ pub fn locate_eyes(simd: Simd, face: &Face) -> [[f32; 2]; 2] {
     } = overlay.average.framing;
     [-0.5, 0.5].map(|side| {
         let eye = [eye_row - HEIGHT as f32 / 2.0, side * eye_distance];
-        let from_middle = [0, 1].map(|axis| eye[axis] / 2.0 - middle[axis]);
+        let from_pivot = [0, 1].map(|axis| eye[axis] / 2.0 - pivot[axis]);
         let motion = Pose {
             shift: [0, 0],
             zoom,
             turn,
         }
-        .motion(from_middle);
+        .motion(from_pivot);
         let [y, x] = [0, 1].map(|axis| eye[axis] + 2.0 * (shift[axis] + motion[axis]));
         [x + WIDTH as f32 / 2.0, y + HEIGHT as f32 / 2.0]
     })

@@ -104,7 +104,8 @@ pub fn directions(simd: Simd, face: &Face, scale: Scale) -> Vec<[HalfRow; CHANNE
             for y in 0..FIELD_HEIGHT {
                 while next <= filters.pooling.last_pooled(y) {
                     let contrast = filters.contrast.blur(&energy, next);
-                    recent[next % RECENT] = harmonics(&gradient(&detail, next), &contrast, filters.noise);
+                    recent[next % RECENT] =
+                        harmonics(&gradient(&detail, next), &contrast, filters.noise);
                     next += 1;
                 }
                 let mut rows = [[0.0; FIELD_WIDTH]; CHANNELS];

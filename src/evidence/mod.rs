@@ -21,7 +21,7 @@ mod search;
 mod template;
 
 pub use average::{FRAMINGS, locate_eyes};
-pub use covering::shows_a_face;
+
 pub use descriptor::{Scale, describe, directions};
 pub use face::Face;
 pub use index::Index;

@@ -66,7 +66,12 @@ impl Gaussian {
 
     /// The vertical pass from `before` rows above `y`, with a margin for the horizontal one.
     #[inline(always)]
-    fn down<'a>(&self, row: impl Fn(usize) -> &'a Row, y: usize, before: usize) -> [f32; WIDTH + 2 * MARGIN] {
+    fn down<'a>(
+        &self,
+        row: impl Fn(usize) -> &'a Row,
+        y: usize,
+        before: usize,
+    ) -> [f32; WIDTH + 2 * MARGIN] {
         let row: Row = weighted_sum(&self.0, |tap| {
             row((y + tap).saturating_sub(before).min(HEIGHT - 1))
         });

@@ -1,39 +1,56 @@
-//! Tells a usable face from a flat, blurred or noisy frame.
+//! Tells a usable face from a flat, noisy or blurred frame, or one with no face.
 
 use super::WIDTH;
+use super::average::Overlay;
+use super::descriptor::{Scale, describe};
 use super::face::Face;
+use super::template::Template;
 use crate::kernel::Simd;
 
 /// Why a picture cannot identify anyone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem {
     Flat,
-    Blurred,
     Noise,
+    Blurred,
     Faceless,
 }
 
-impl Problem {
-    pub fn of_enrolment(simd: Simd, face: &Face) -> Option<Self> {
-        let probe = super::probe::Probe::new(simd, super::describe(simd, face, super::Scale::Fine));
-        Self::of_probe(simd, face, probe.smoothness)
-            .or_else(|| (super::shows_a_face(simd, face)[0] < 0.2).then_some(Self::Faceless))
-    }
+/// The least curvature of a face, in grey levels. One lit only from the side has three times this.
+const LEAST_CURVATURE: f32 = 1.0;
+/// Noise curves as much over two pixels as over six. A face curves about a third as much.
+const MOST_ROUGHNESS: f32 = 0.85;
+/// Between a face of 48×40 pixels and one blurred by σ = 3.
+const MOST_SMOOTHNESS: f32 = 0.34;
+/// The least fit to the average face, of whichever half fits better.
+const LEAST_FIT: f32 = 0.7;
 
-    pub fn of_probe(simd: Simd, face: &Face, smoothness: f32) -> Option<Self> {
+impl Problem {
+    /// What the pixels and their smoothness show at little cost. A probe with no face needs no
+    /// more, since it agrees with nobody.
+    pub(super) fn of_probe(simd: Simd, face: &Face, smoothness: f32) -> Option<Self> {
         let (near, far) = simd.vectorize(
             #[inline(always)]
             || (curvature(face, 2), curvature(face, 6)),
         );
-        if far < 1.0 {
+        if far < LEAST_CURVATURE {
             Some(Self::Flat)
-        } else if near > 0.85 * far {
+        } else if near > MOST_ROUGHNESS * far {
             Some(Self::Noise)
-        } else if smoothness > 0.34 {
-            Some(Self::Blurred)
         } else {
-            None
+            (smoothness > MOST_SMOOTHNESS).then_some(Self::Blurred)
         }
+    }
+
+    /// As for a probe, and also whether the picture shows at least half a face.
+    pub fn of_enrolment(simd: Simd, face: &Face) -> Option<Self> {
+        let smoothness = Template::of_field(simd, &describe(simd, face, Scale::Fine)).smoothness();
+        Self::of_probe(simd, face, smoothness).or_else(|| {
+            let overlay = Overlay::best(simd, face);
+            let upper = overlay.fit(|spot| spot.down < 0.25);
+            let lower = overlay.fit(|spot| spot.down >= 0.25);
+            (upper.max(lower) < LEAST_FIT).then_some(Self::Faceless)
+        })
     }
 }
 

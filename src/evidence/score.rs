@@ -27,7 +27,9 @@ impl Agreement {
         const START: usize = COLUMNS + 1;
         let mut padded = [0.0; TILES + 2 * START];
         let lowered;
-        let limits = match products.iter().fold(0, |most, &product| product.max(most)) > (0.8 * FULL_TILE) as i16 {
+        let limits = match products.iter().fold(0, |most, &product| product.max(most))
+            > (0.8 * FULL_TILE) as i16
+        {
             true => {
                 lowered = without_copies(simd, products, template);
                 &lowered
@@ -111,11 +113,15 @@ fn without_copies(simd: Simd, products: &[i16], template: &Template) -> Tiles<u8
     let own = template.products(simd, &template.as_gathered());
     let is_copied = |&tile: &usize| {
         let (product, own) = (products[tile], own.as_flattened()[tile]);
-        product > MAYBE_COPIED && f32::from(product.abs_diff(own)) < tune!("CT", 0.02) * f32::from(own)
+        product > MAYBE_COPIED && f32::from(product.abs_diff(own)) < 0.02 * f32::from(own)
     };
     let copied: Vec<usize> = (0..TILES).filter(is_copied).collect();
     let mut limits = *template.limits();
-    for tile in if copied.len() < SAME_PICTURE { &copied[..] } else { &[] } {
+    for tile in if copied.len() < SAME_PICTURE {
+        &copied[..]
+    } else {
+        &[]
+    } {
         let (row, column) = (tile / COLUMNS, tile % COLUMNS);
         for row in row.saturating_sub(2)..TILE_ROWS.min(row + 3) {
             for column in column.saturating_sub(1)..COLUMNS.min(column + 2) {

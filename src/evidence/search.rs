@@ -179,14 +179,14 @@ impl Search<'_> {
             poses.max_by_key(|&(_, votes)| votes).unwrap_or_default()
         });
         let votes: Vec<f32> = found.iter().map(|&(_, votes)| votes.into()).collect();
-        self.compare(
-            highest(&votes, tune!("K2", 6.0) as usize)
-                .into_iter()
-                .map(|at| places[at])
-                .collect(),
-        );
-        let voters = highest(&votes, found.len().div_ceil(2));
-        Pose::median(&voters.into_iter().map(|at| found[at].0).collect::<Vec<_>>())
+        let order = highest(&votes, votes.len());
+        // Many stand out if many wear what the probe wears, and they must not crowd out the rest.
+        let usual = order.get(order.len() * 3 / 4).map_or(0.0, |&at| votes[at]);
+        let outstanding = order.partition_point(|&at| votes[at] > tune!("OUTS", 1.6) * usual);
+        let chosen = order.iter().take(outstanding + tune!("K2", 5.0) as usize);
+        self.compare(chosen.map(|&at| places[at]).collect());
+        let voters = &order[..order.len().div_ceil(2)];
+        Pose::median(&voters.iter().map(|&at| found[at].0).collect::<Vec<_>>())
     }
 
     /// `measure` of each of these people, in tasks of `batch`.

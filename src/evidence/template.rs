@@ -31,7 +31,7 @@ impl Template {
 
     /// The template of a face that is being enrolled.
     pub fn new(simd: Simd, face: &Face) -> Self {
-        let limits = limits(simd, &describe(simd, face, Scale::Coarse));
+        let limits = limits(simd, face);
         let mut template = Self::of_field(simd, &describe(simd, face, Scale::Fine));
         template.limits = limits.map(|limit| (255.0 * limit).round() as u8);
         template

@@ -4,8 +4,8 @@ import math
 
 LOWEST_CHECKED_RATE = 0.01
 
-_BASE = 0.13
-_SLOPE = 0.014
+_BASE = 0.14
+_SLOPE = 0.011
 
 
 def default_threshold(false_accept_rate: float, people: int) -> float:
