@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from face_sets import DEGRADATIONS, blurred, coverings, identically, jittered
 
+from face_sets import DEGRADATIONS, blurred, coverings, identically, jittered
 from occluface.evaluation import Block, Dataset, Mask, load_orl, load_yale_b
 from occluface.images import Grey
 from occluface.methods.evidence import FaceIndex, Templates, make_templates
@@ -76,10 +76,16 @@ def table(root: Path, yale: Trial, orl: Trial, seeds: int = 3) -> Figures:
     block = {share: Block(share / 100, root / "baboon.png") for share in (30, 50, 80, 90)}
     for share in block:
         yield f"Yale B, {share}% covered", mean(yale, block[share])
-    yield "Yale B, 30% covered, askew", mean(yale, lambda x, seed: block[30](jittered(x, seed), seed))
+    yield (
+        "Yale B, 30% covered, askew",
+        mean(yale, lambda x, seed: block[30](jittered(x, seed), seed)),
+    )
     for subset in (4, 5):
         images, people = yale.subsets(range(subset, subset + 1))
-        yield f"Yale B, subset {subset}", 100 * np.mean(yale.index.scores(images).argmax(1) == people)
+        yield (
+            f"Yale B, subset {subset}",
+            100 * np.mean(yale.index.scores(images).argmax(1) == people),
+        )
     yield "ORL, clean", orl.accuracy(orl.probes.images)
     yield "ORL, white mask", mean(orl, Mask(225))
     yield "ORL, black mask", mean(orl, Mask(25))
@@ -121,7 +127,10 @@ def fairness(trial: Trial, probes: Grey) -> Figures:
     losses = []
     for part in range(4):
         kept = (rank == 0) | (rank < 7) & (people % 4 != part)
-        few, unequal = trial.probes.people % 4 == part, index_of(trial.templates[kept], people[kept])
+        few, unequal = (
+            trial.probes.people % 4 == part,
+            index_of(trial.templates[kept], people[kept]),
+        )
         losses.append(trial.accuracy(probes, equal, few) - trial.accuracy(probes, unequal, few))
     yield f"{trial.name}, one image beside seven", np.mean(losses)
 
@@ -148,14 +157,20 @@ def main(root: Path, wanted: list[str]) -> None:
         "table": [table(root, yale, att)],
         "coverings": [shared_coverings(root, trial) for trial in both],
         "blur": [blurred_enrolment(trial) for trial in both],
-        "fairness": [fairness(yale, covered(yale.probes.images)), fairness(seven, seven.probes.images)],
+        "fairness": [
+            fairness(yale, covered(yale.probes.images)),
+            fairness(seven, seven.probes.images),
+        ],
         "degraded": [degraded(trial) for trial in both],
         "shortlist": [
-            short_list(trial, {
-                "bare": trial.probes.images,
-                "30% covered": covered(trial.probes.images),
-                "30% covered, askew": covered(jittered(trial.probes.images, 0)),
-            })
+            short_list(
+                trial,
+                {
+                    "bare": trial.probes.images,
+                    "30% covered": covered(trial.probes.images),
+                    "30% covered, askew": covered(jittered(trial.probes.images, 0)),
+                },
+            )
             for trial in both
         ],
     }

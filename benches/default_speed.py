@@ -12,8 +12,8 @@ from itertools import cycle
 
 import numpy as np
 import psutil
-from face_sets import jittered
 
+from face_sets import jittered
 from occluface import RobustClassifier
 from occluface.benchmark.timing import side_by_side
 from occluface.benchmark.workloads import draw_workload
@@ -38,7 +38,10 @@ def strangers() -> Grey:
 def beside_lbph() -> None:
     print(f"{'one thread, one probe':44}{'ms':>7}{'99th':>7}{'× LBPH':>8}")
     for images in (1, 14):
-        work, lbph = draw_workload(100, images, SHAPE, 100), opencv_face().LBPHFaceRecognizer_create()
+        work, lbph = (
+            draw_workload(100, images, SHAPE, 100),
+            opencv_face().LBPHFaceRecognizer_create(),
+        )
         lbph.train(list(work.images), work.labels.astype(np.int32))
         calls = {"LBPH": each(lambda probe, lbph=lbph: lbph.predict(probe[0]), work.probes)}
         for register in (False, True):
@@ -49,7 +52,9 @@ def beside_lbph() -> None:
         times = side_by_side(calls, seconds=0.6)
         for name, (median, p99, _) in times.items():
             ratio = times["LBPH"].median / median
-            print(f"{100 * images:5} images, {name:30}{1e3 * median:7.2f}{1e3 * p99:7.2f}{ratio:8.1f}")
+            print(
+                f"{100 * images:5} images, {name:30}{1e3 * median:7.2f}{1e3 * p99:7.2f}{ratio:8.1f}"
+            )
 
 
 def two_threads() -> None:
@@ -63,7 +68,9 @@ def two_threads() -> None:
 
 def large(people: int = 10_000, images: int = 3) -> None:
     groups = np.array_split(range(people), people // 500)
-    templates = np.concatenate([make_templates(draw_faces(group, images, SHAPE)[0]) for group in groups])
+    templates = np.concatenate(
+        [make_templates(draw_faces(group, images, SHAPE)[0]) for group in groups]
+    )
     index, before = FaceIndex(n_threads=1), psutil.Process().memory_info().rss
     index.put_many(np.arange(people).repeat(images).tolist(), templates)
     grown = psutil.Process().memory_info().rss - before
@@ -82,19 +89,27 @@ def large(people: int = 10_000, images: int = 3) -> None:
     times = side_by_side(calls | {"stranger": each(index.search, strangers())}, seconds=1.5)
     for name, (median, p99, _) in times.items():
         ratio = times["NumPy scan"].median / median
-        print(f"{name:12}{1e3 * median:7.1f} ms, 99th percentile {1e3 * p99:6.1f}, {ratio:5.1f}× NumPy")
+        print(
+            f"{name:12}{1e3 * median:7.1f} ms, 99th percentile {1e3 * p99:6.1f}, {ratio:5.1f}× NumPy"
+        )
 
     # An exhaustive search is slow, and is run only where the short list missed the right person.
     index.n_threads = None
     for name, faces in probes.items():
         found = np.array([finding.people[0] for finding in index.search(faces)])
         missed = np.flatnonzero(found != asked)
-        differ = np.sum(index.scores(faces[missed], exhaustive=True).argmax(axis=1) != found[missed])
-        print(f"{name:12}{len(missed)} of {len(faces)} wrong; exhaustive search differs on {differ}")
+        differ = np.sum(
+            index.scores(faces[missed], exhaustive=True).argmax(axis=1) != found[missed]
+        )
+        print(
+            f"{name:12}{len(missed)} of {len(faces)} wrong; exhaustive search differs on {differ}"
+        )
 
 
 def sweep() -> None:
-    print(f"{'people × images, size':28}{'fit ms an image':>16}{'predict ms a probe: 1, 7, 1000':>34}")
+    print(
+        f"{'people × images, size':28}{'fit ms an image':>16}{'predict ms a probe: 1, 7, 1000':>34}"
+    )
     for people, images, shape in [
         (2, 1, (32, 32)), (2, 60, (97, 83)), (20, 60, (97, 83)), (20, 5, (512, 512)),
         (200, 1, (61, 47)), (2000, 1, (61, 47)),
@@ -103,7 +118,9 @@ def sweep() -> None:
         model = RobustClassifier().fit(work.images, work.labels)
         fit = (time.perf_counter() - start) / len(work.images)
         batches = {str(n): np.resize(work.probes, (n, *shape)) for n in (1, 7, 1000)}
-        times = side_by_side({n: lambda x=x, m=model: m.predict(x) for n, x in batches.items()}, 0.2)
+        times = side_by_side(
+            {n: lambda x=x, m=model: m.predict(x) for n, x in batches.items()}, 0.2
+        )
         costs = "".join(f"{1e3 * timing.median / int(n):8.2f}" for n, timing in times.items())
         print(f"{f'{people} × {images}, {shape}':28}{1e3 * fit:16.2f}{costs:>34}")
 

@@ -13,16 +13,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
 from default_accuracy import Faces, Trial, index_of, orl
 from face_sets import blurred, coverings, identically, shrunk
-from photo_sets import load_caltech
-
 from occluface import align_face
 from occluface.drawing import draw_faces
 from occluface.evaluation import Block, Dataset, load_yale_b
 from occluface.images import Grey
 from occluface.methods.evidence import FaceIndex, Templates, make_templates
 from occluface.methods.threshold import default_threshold
+from photo_sets import load_caltech
 
 RATE = 0.01
 PROBES_A_GALLERY = 5
@@ -65,7 +65,9 @@ class Camera:
         return np.array(margins)
 
 
-def conditions(camera: Camera, others: FaceIndex, searches: int) -> Iterator[tuple[str, str, np.ndarray]]:
+def conditions(
+    camera: Camera, others: FaceIndex, searches: int
+) -> Iterator[tuple[str, str, np.ndarray]]:
     """The kind of each condition, its details, and its strangers' margins."""
     enrolled, probes = camera.trial.enrolled.images, camera.trial.probes.images
     most = len(camera.everyone) - 1

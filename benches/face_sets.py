@@ -34,11 +34,15 @@ def jittered(faces: Grey, seed: int) -> Grey:
     for face in faces:
         step = np.exp(1j * np.radians(rng.normal(0, 3))) / rng.normal(1, 0.05)
         middle = complex(width, height) / 2
-        origin = middle + width * (1 + 1j) - step * (middle + complex(*rng.normal(0, 0.05 * width, 2)))
+        origin = (
+            middle + width * (1 + 1j) - step * (middle + complex(*rng.normal(0, 0.05 * width, 2)))
+        )
         matrix = step.real, -step.imag, origin.real, step.imag, step.real, origin.imag
         padded = Image.fromarray(np.pad(face, width, mode="edge"))
         moved.append(
-            padded.transform((width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+            padded.transform(
+                (width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+            )
         )
     return np.array(moved)
 

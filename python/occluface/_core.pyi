@@ -57,3 +57,39 @@ def block_statistics(
 def block_totals(
     total: str, distances: _Floats, kept: NDArray[np.bool], floor: float, n_threads: int | None
 ) -> _Floats: ...
+
+FACE_SHAPE: tuple[int, int]
+TEMPLATE_BYTES: int
+FRAMINGS: list[tuple[float, float, float]]
+
+def make_templates(faces: list[NDArray[np.uint8]], n_threads: int | None) -> NDArray[np.uint8]: ...
+def enrolment_problem(face: NDArray[np.uint8]) -> str | None: ...
+def locate_eyes(face: NDArray[np.uint8]) -> list[list[float]]: ...
+def statistics_sample(face: NDArray[np.uint8]) -> tuple[NDArray[np.float32], bytes]: ...
+
+@final
+class Index:
+    def __new__(cls) -> Self: ...
+    def __len__(self) -> int: ...
+    def put(
+        self, people: Sequence[int], templates: NDArray[np.uint8], n_threads: int | None
+    ) -> None: ...
+    def contents(self) -> tuple[list[int], NDArray[np.uint8]]: ...
+    def remove(self, person: int) -> None: ...
+    def search(
+        self,
+        faces: list[NDArray[np.uint8]],
+        register: bool,
+        exhaustive: bool,
+        top: int,
+        exclude: int | None,
+        only: int | None,
+        n_threads: int | None,
+    ) -> list[tuple[list[int], list[float], NDArray[np.float32], int, str | None]]: ...
+    def scores(
+        self,
+        faces: list[NDArray[np.uint8]],
+        register: bool,
+        exhaustive: bool,
+        n_threads: int | None,
+    ) -> NDArray[np.float64]: ...

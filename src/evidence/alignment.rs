@@ -8,9 +8,9 @@ use std::sync::LazyLock;
 
 use super::field::{Field, MAX_SHIFT, PITCH, Shift};
 use super::template::{FULL_TILE, Template};
-use super::{BLOCK_ROWS, BLOCKS, COLUMNS, PAIRS, tune};
+use super::{BLOCK_ROWS, BLOCKS, COLUMNS, PAIRS};
 use crate::kernel::Simd;
-use crate::kernel::lanes::{LANES, Lanes, correlate};
+use crate::kernel::lanes::{LANES, Lanes, correlate, high_product};
 
 /// Where the template lies in the probe: a point `z` from the middle, as a complex number with
 /// y downwards, moves by `shift + (zoom + i·turn)·z`.
@@ -37,23 +37,6 @@ impl Pose {
             self.shift_at(centre(block))
                 .map(|way| way.clamp(-reach, reach))
         })
-    }
-
-    /// The middle of each part, or no motion if there are no poses.
-    pub fn median(poses: &[Self]) -> Self {
-        let middle = |part: fn(&Self) -> f32| {
-            let mut values: Vec<f32> = poses.iter().map(part).collect();
-            values.sort_by(f32::total_cmp);
-            values.get(values.len() / 2).copied().unwrap_or(0.0)
-        };
-        Self {
-            shift: [
-                middle(|pose| pose.shift[0] as f32) as i32,
-                middle(|pose| pose.shift[1] as f32) as i32,
-            ],
-            zoom: middle(|pose| pose.zoom),
-            turn: middle(|pose| pose.turn),
-        }
     }
 
     fn shift_at(&self, point: [f32; 2]) -> Shift {
@@ -102,6 +85,7 @@ fn shift_of(at: usize) -> Shift {
 }
 
 static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
+    // Up to 10% and 6°. Each block's own play takes up what lies between, and a little beyond.
     let steps = [0.0, -0.05, 0.05, -0.1, 0.1];
     let trial = |zoom: f32, turn: f32| {
         let pose = Pose {
@@ -121,8 +105,9 @@ static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
                 return 0;
             }
             let [y, x] = shift_of(at);
+            // A zoom or turn moves a typical block by 30 times itself.
             let square = (y * y + x * x) as f32 + 900.0 * (zoom * zoom + turn * turn);
-            (65535.0 / (1.0 + tune!("PRIOR", 0.0005) * square)) as u16
+            (65535.0 / (1.0 + 0.0005 * square)) as u16
         };
         Trial {
             pose,
@@ -168,11 +153,8 @@ fn add_votes(
 ) {
     let mut sums = [[[0; LANES]; PASS]; 4];
     // With the ceiling, a few perfect blocks cannot outvote the face, and all votes fit 16 bits.
-    let (ceiling, gain) = if pairs == 1 {
-        (tune!("VC", 5000.0) as i16, 3)
-    } else {
-        (9000, 1)
-    };
+    let gain = (6 / pairs) as u16;
+    let ceiling = 5400 * pairs as i16;
     let mut correction = 0_i16;
     for pair in 0..pairs {
         let (taps, term) = template.taps(pair, block);
@@ -191,7 +173,7 @@ fn add_votes(
             let votes = &mut votes[y * VOTE_PITCH + SLACK + quarter % 2 * LANES..][..LANES];
             for lane in 0..LANES {
                 let agreement = sums[lane].wrapping_add(correction).max(0).min(ceiling) as u16;
-                votes[lane] += high_product(agreement, agreement * gain);
+                votes[lane] += high_product(agreement * gain, agreement * gain) >> 4;
             }
         }
     }
@@ -239,11 +221,6 @@ fn first_of(totals: &[u16; SHIFTS], value: u16) -> usize {
         first = first.min(if total == value { at } else { u16::MAX });
     }
     first.into()
-}
-
-#[inline(always)]
-fn high_product(a: u16, b: u16) -> u16 {
-    ((u32::from(a) * u32::from(b)) >> 16) as u16
 }
 
 /// How far a block may stray from the pose, in positions.
@@ -305,7 +282,8 @@ pub fn fit_blocks(simd: Simd, field: &Field, template: &Template, pose: Pose) ->
 static MARKS: LazyLock<[i32; 8 * NEAR]> = LazyLock::new(|| {
     from_fn(|at| {
         let square = (at / 8).abs_diff(PLAY).pow(2) + (at % 8).abs_diff(PLAY).pow(2);
-        let cost = (tune!("LAM", 0.002) * 10.0 * FULL_TILE) as i32 * square as i32;
+        // A step of one position must gain 0.002 in each of the five blocks' ten tiles.
+        let cost = (0.002 * 10.0 * FULL_TILE) as i32 * square as i32;
         if at % 8 < NEAR {
             at as i32 - 64 * cost
         } else {

@@ -18,6 +18,8 @@ const DOUBT: [f32; 2] = [0.6, 0.78];
 const NEARLY_BARE: f32 = 0.38;
 /// The shortfall from which a patch is a covering. Few bare faces reach it.
 const LEAST_SHORTFALL: f32 = 3.0;
+/// The limit of a patch. It is mild, since hair over the forehead is one too.
+const PATCH: f32 = 0.22;
 /// How far a covering's edge may lie outside its patch, in pixels.
 const REACH: f32 = 20.0;
 
@@ -27,17 +29,20 @@ const REACH: f32 = 20.0;
 /// where masks, scarves and sunglasses go. Anything else is looked for as a rectangle.
 pub fn limits(simd: Simd, face: &Face) -> Tiles<f32> {
     let overlay = Overlay::best(simd, face);
-    let eyes = limit(overlay.fit(|spot| spot.down.abs() < 0.25 && spot.out < 1.0));
+    let eye_fit = overlay.fit(|spot| spot.down.abs() < 0.25 && spot.out < 1.0);
+    let eyes = limit(eye_fit);
     let mouth = limit(overlay.fit(|spot| spot.down >= 0.55 && spot.out < 1.0));
     let patch = Patch::worst(&overlay);
     from_fn(|tile| {
         let point = overlay.on_average(middle(tile));
         let down = overlay.spot(point).down;
-        let covered = patch.as_ref().is_some_and(|patch| patch.reaches(point));
+        // A fringe is a patch too, but it must not take the eyes below it.
+        let spared = down.abs() < 0.35 && eye_fit > 0.9;
+        let covered = !spared && patch.as_ref().is_some_and(|patch| patch.reaches(point));
         let parts = [
             (down.abs() < 0.5, eyes),
             (down > 0.15, mouth),
-            (covered, COVERED),
+            (covered, PATCH),
         ];
         let limits = parts
             .into_iter()

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::face::Face;
 use super::field::{CELL_LENGTH, Field};
 use super::plane::{Gaussian, HalfRow, Row, weighted_sum};
-use super::{CHANNELS, FIELD_HEIGHT, FIELD_WIDTH, HEIGHT, WIDTH, tune};
+use super::{CHANNELS, FIELD_HEIGHT, FIELD_WIDTH, HEIGHT, WIDTH};
 use crate::kernel::Simd;
 
 /// The size of the detail that a field describes.
@@ -30,9 +30,9 @@ struct Filters {
 
 static FINE: LazyLock<Filters> = LazyLock::new(|| Filters {
     denoise: None,
-    shading: Gaussian::on_pixel(tune!("HP", 2.0)),
-    contrast: Gaussian::on_pixel(tune!("LCN", 1.0)),
-    noise: tune!("EPS", 0.01),
+    shading: Gaussian::on_pixel(2.0),
+    contrast: Gaussian::on_pixel(1.0),
+    noise: 0.01,
     pooling: Gaussian::between_pixels(2.0),
 });
 static COARSE: LazyLock<Filters> = LazyLock::new(|| Filters {
@@ -48,7 +48,7 @@ const RECENT: usize = 16;
 
 /// Light multiplies a face, so it adds to the logarithm. The offset calms the noise in the dark.
 static LOGARITHM: LazyLock<[f32; 256]> =
-    LazyLock::new(|| from_fn(|grey| (grey as f64 + f64::from(tune!("OFF", 8.0))).ln() as f32));
+    LazyLock::new(|| from_fn(|grey| (grey as f64 + 8.0).ln() as f32));
 
 /// For each channel, a filter over 3×3 cells and all channels that leaves what the neighbours do
 /// not predict. `scripts/face_statistics.py` estimates it.
@@ -66,9 +66,7 @@ pub fn describe(simd: Simd, face: &Face, scale: Scale) -> Field {
             let mut field = Field::blank();
             for y in 0..FIELD_HEIGHT {
                 match scale {
-                    Scale::Fine => {
-                        field.set_row(y, &to_cells(&whiten(&pooled, y), tune!("CELL", 0.25)))
-                    }
+                    Scale::Fine => field.set_row(y, &to_cells(&whiten(&pooled, y), 0.25)),
                     Scale::Coarse => field.set_row(y, &to_cells(&pooled[y], 0.1)),
                 }
             }
@@ -135,11 +133,11 @@ fn without_shading(face: &Face, filters: &Filters) -> Vec<Row> {
         }
     }
     let mut detail = Vec::with_capacity(HEIGHT);
-    let share = tune!("HA", 0.9);
+
     for y in 0..HEIGHT {
         let mut row = filters.shading.blur(&picture, y);
         for x in 0..WIDTH {
-            row[x] = picture[y][x] - share * row[x];
+            row[x] = picture[y][x] - 0.9 * row[x];
         }
         detail.push(row);
     }

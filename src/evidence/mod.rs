@@ -7,6 +7,7 @@
 
 mod alignment;
 mod average;
+mod copies;
 mod covering;
 mod descriptor;
 mod face;
@@ -51,11 +52,3 @@ type Tiles<T> = [T; TILES];
 const fn block_of(tile: usize) -> usize {
     tile / (2 * COLUMNS) * COLUMNS + tile % COLUMNS
 }
-
-macro_rules! tune {
-    ($n:literal, $d:expr) => {{
-        static V: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
-        *V.get_or_init(|| std::env::var(concat!("T_", $n)).map_or($d, |s| s.parse().unwrap()))
-    }};
-}
-pub(crate) use tune;

@@ -6,8 +6,16 @@ use super::alignment::{Pose, find_pose, fit_blocks};
 use super::probe::Probe;
 use super::score::Agreement;
 use super::template::Template;
-use super::tune;
 use crate::kernel::Simd;
+
+/// What any face gains by being aligned.
+const ALIGNMENT_HANDICAP: f32 = 0.045;
+/// What any face gains from the best of n images, over ln n.
+const IMAGE_HANDICAP: f32 = 0.013;
+/// Two images that score this as they are given lie alike.
+const LYING_ALIKE: f32 = 0.25;
+/// The pairs by which a pose is found. The third adds nothing.
+const POSE_PAIRS: usize = 2;
 
 /// An enrolled person. A score depends on the probe and the person alone, never on who else is
 /// enrolled, so it means the same in a gallery of one and of thousands.
@@ -51,7 +59,7 @@ impl Person {
                 .into_iter()
                 .map(|images| View::new(simd, images))
                 .collect(),
-            handicap: (images.max(1) as f32).ln(),
+            handicap: IMAGE_HANDICAP * (images.max(1) as f32).ln(),
         }
     }
 
@@ -78,9 +86,10 @@ impl Person {
             || {
                 let (mut given, mut aligned) = (Reading::NONE, Reading::NONE);
                 for view in &self.views {
-                    let pose = match register {
-                        true => find_pose(simd, field, &view.blend, tune!("PAIRS", 1.0) as usize).0,
-                        false => Pose::default(),
+                    let pose = if register {
+                        find_pose(simd, field, &view.blend, POSE_PAIRS).0
+                    } else {
+                        Pose::default()
                     };
                     let moved = field.layers(&fit_blocks(simd, field, &view.blend, pose));
                     for (place, image) in &view.images {
@@ -88,9 +97,8 @@ impl Person {
                         aligned.add(*place, &Agreement::new(simd, &moved, *smoothness, image));
                     }
                 }
-                let given = given.finish(tune!("PEN0", 0.015) * self.handicap);
-                let aligned =
-                    aligned.finish(tune!("SUB", 0.06) + tune!("PEN1", 0.015) * self.handicap);
+                let given = given.finish(self.handicap);
+                let aligned = aligned.finish(ALIGNMENT_HANDICAP + self.handicap);
                 if aligned.score > given.score {
                     aligned
                 } else {
@@ -114,7 +122,7 @@ impl View {
     }
 }
 
-/// The group that holds the image most like `template`, if it is alike enough.
+/// The group whose first image is most like `template`, if it is alike enough.
 fn nearest_group(
     simd: Simd,
     groups: &[Vec<(usize, Arc<Template>)>],
@@ -124,7 +132,7 @@ fn nearest_group(
         return None;
     }
     let gathered = template.as_gathered();
-    let (mut nearest, mut most) = (None, tune!("JOIN", 0.25));
+    let (mut nearest, mut most) = (None, LYING_ALIKE);
     simd.vectorize(
         #[inline(always)]
         || {

@@ -2,69 +2,43 @@
 
 use super::field::{Layers, VECTORS};
 use super::template::{FULL_TILE, Template};
-use super::{BLOCKS, COLUMNS, TILE_ROWS, TILES, Tiles, block_of, tune};
+use super::{BLOCKS, COLUMNS, TILE_ROWS, TILES, Tiles, block_of, copies};
 use crate::kernel::Simd;
-use crate::kernel::lanes::{LANES, Lanes};
+use crate::kernel::lanes::{LANES, Lanes, high_product};
 
-/// How well each tile and its neighbours agree: about 0 by chance, and 1 for the same pixels.
+/// The smoothness of a sharp face.
+const SHARP: f32 = 0.06;
+/// How fast strangers' agreement grows with the smoothness that two faces share.
+const BLUR_GAIN: f32 = 2.7;
+/// The weight of a tile's neighbours: a Gaussian with σ = 0.7 tiles.
+const SIDE: f32 = 0.36;
+/// No tile counts for more, so that a match needs a good part of the face.
+const CEILING: f32 = 0.5;
+
+/// How well each tile and its neighbours agree, from 0 for not at all to [`CEILING`].
 #[derive(Clone, Copy)]
 pub struct Agreement(Tiles<f32>);
 
 impl Agreement {
     pub const NONE: Self = Self([0.0; TILES]);
 
+    /// A probe's `gathered` cells, and its `smoothness`, against a template.
     #[inline(always)]
     pub fn new(simd: Simd, gathered: &Layers<u8>, smoothness: f32, template: &Template) -> Self {
         // Two blurred faces agree whoever they are, since blur leaves only what faces share.
-        let blur = greater(
-            lesser(smoothness, template.smoothness()) - tune!("R0", 0.1),
-            0.0,
-        );
-        let unit = 1.0 / (FULL_TILE * (1.0 + tune!("RK2", 3.0) * blur));
+        let blur = greater(lesser(smoothness, template.smoothness()) - SHARP, 0.0);
+        let unit = 1.0 / (FULL_TILE * (1.0 + BLUR_GAIN * blur));
         let products = template.products(simd, gathered);
-        let (products, limits) = (products.as_flattened(), template.limits());
-        // A blank row above and below, and one more value at either end.
-        const START: usize = COLUMNS + 1;
-        let mut padded = [0.0; TILES + 2 * START];
-        let lowered;
-        let limits = match products.iter().fold(0, |most, &product| product.max(most))
-            > (0.8 * FULL_TILE) as i16
-        {
-            true => {
-                lowered = without_copies(simd, products, template);
-                &lowered
-            }
-            false => limits,
-        };
+        let products = products.as_flattened();
+        let limits = copies::limits(simd, template, products);
+        let mut tiles = [0.0; TILES];
         for tile in 0..TILES {
             let limit = f32::from(limits[tile]) * (1.0 / 255.0);
-            padded[START + tile] = lesser(f32::from(products[tile]) * unit, limit);
+            tiles[tile] = lesser(f32::from(products[tile]) * unit, limit);
         }
-        let side = tune!("SIDE", 0.36);
-        let mut down = [0.0; TILES + 2];
-        for tile in 0..TILES {
-            let at = START + tile;
-            down[1 + tile] = padded[at] + side * (padded[at - COLUMNS] + padded[at + COLUMNS]);
-        }
-        // At an edge the sum has fewer terms, and is scaled to keep the same noise.
-        let inner = 1.0 / (1.0 + 2.0 * side);
-        let edge = inner * ((1.0 + 2.0 * side) / (1.0 + side)).sqrt();
-        let left = [0.0, side, side, side, side, side, side, side];
-        let right = [side, side, side, side, side, side, side, 0.0];
-        let across = [edge, inner, inner, inner, inner, inner, inner, edge];
-        let ceiling = tune!("CAP", 0.5);
-        let mut tiles = [0.0; TILES];
-        for row in 0..TILE_ROWS {
-            let gain = if row == 0 || row == TILE_ROWS - 1 {
-                edge
-            } else {
-                inner
-            };
-            for column in 0..COLUMNS {
-                let at = row * COLUMNS + column;
-                let sum = down[at + 1] + left[column] * down[at] + right[column] * down[at + 2];
-                tiles[at] = lesser(greater(sum * across[column] * gain, 0.0), ceiling);
-            }
+        smooth(&mut tiles);
+        for tile in &mut tiles {
+            *tile = lesser(greater(*tile, 0.0), CEILING);
         }
         Self(tiles)
     }
@@ -101,47 +75,44 @@ impl Agreement {
     }
 }
 
-/// A tile that agrees less than this is not worth testing for a copy.
-const MAYBE_COPIED: i16 = (0.6 * FULL_TILE) as i16;
-/// With this many copied tiles, the probe is the enrolled picture itself, covered or not.
-const SAME_PICTURE: usize = 56;
-
-/// The template's limits, lowered on and around tiles that have the probe's very pixels. Two
-/// photographs never do, so that is something pasted onto both faces.
-#[cold]
-fn without_copies(simd: Simd, products: &[i16], template: &Template) -> Tiles<u8> {
-    let own = template.products(simd, &template.as_gathered());
-    let is_copied = |&tile: &usize| {
-        let (product, own) = (products[tile], own.as_flattened()[tile]);
-        product > MAYBE_COPIED && f32::from(product.abs_diff(own)) < 0.02 * f32::from(own)
-    };
-    let copied: Vec<usize> = (0..TILES).filter(is_copied).collect();
-    let mut limits = *template.limits();
-    for tile in if copied.len() < SAME_PICTURE {
-        &copied[..]
-    } else {
-        &[]
-    } {
-        let (row, column) = (tile / COLUMNS, tile % COLUMNS);
-        for row in row.saturating_sub(2)..TILE_ROWS.min(row + 3) {
-            for column in column.saturating_sub(1)..COLUMNS.min(column + 2) {
-                let limit = &mut limits[row * COLUMNS + column];
-                *limit = (*limit).min((255.0 * tune!("CL", 0.2)) as u8);
-            }
+/// Averages each tile with its neighbours: chance likenesses are scattered, and a face is not.
+#[inline(always)]
+fn smooth(tiles: &mut Tiles<f32>) {
+    let mut rows = [0.0; TILES + 2 * COLUMNS];
+    rows[COLUMNS..][..TILES].copy_from_slice(tiles);
+    let mut down = [0.0; TILES + 2];
+    for tile in 0..TILES {
+        down[1 + tile] = rows[tile + COLUMNS] + SIDE * (rows[tile] + rows[tile + 2 * COLUMNS]);
+    }
+    // At an edge the sum has fewer terms, and is scaled to keep about the same noise.
+    let inner = 1.0 / (1.0 + 2.0 * SIDE);
+    let edge = (inner / (1.0 + SIDE)).sqrt();
+    let left = [0.0, SIDE, SIDE, SIDE, SIDE, SIDE, SIDE, SIDE];
+    let right = [SIDE, SIDE, SIDE, SIDE, SIDE, SIDE, SIDE, 0.0];
+    let across = [edge, inner, inner, inner, inner, inner, inner, edge];
+    for row in 0..TILE_ROWS {
+        let gain = if row % (TILE_ROWS - 1) == 0 {
+            edge
+        } else {
+            inner
+        };
+        for column in 0..COLUMNS {
+            let at = row * COLUMNS + column;
+            let sum = down[at + 1] + left[column] * down[at] + right[column] * down[at + 2];
+            tiles[at] = sum * across[column] * gain;
         }
     }
-    limits
 }
 
-/// A quick stand-in for a score, good only for ranking: the sum of squared positive products.
+/// A quick stand-in for a score, good only for ranking: the sum of the squares of the first pair's
+/// products, with about the same ceiling.
 #[inline(always)]
 pub fn rough(products: &[Lanes; VECTORS]) -> u32 {
     let mut sums = [0_u16; LANES];
-    let ceiling = tune!("RC", 3000.0) as i16;
     for products in products {
         for lane in 0..LANES {
-            let product = u32::from(products[lane].max(0).min(ceiling) as u16 * 4);
-            sums[lane] += ((product * product) >> 16) as u16;
+            let product = products[lane].clamp(0, 3000) as u16 * 4;
+            sums[lane] += high_product(product, product);
         }
     }
     sums.iter().map(|&sum| u32::from(sum)).sum()

@@ -8,7 +8,8 @@ use super::person::{Comparison, Person};
 use super::probe::Probe;
 use super::quality::Problem;
 use super::score::{Agreement, rough};
-use super::{TILE_CELLS, tune};
+use super::template::Template;
+use super::{PAIRS, TILE_CELLS};
 use crate::kernel::Simd;
 use crate::threads::Threads;
 
@@ -37,22 +38,16 @@ impl Ranking {
     }
 }
 
-/// The shifts at which a glance looks: every second position within four pixels.
-const NEARBY: [Shift; 13] = [
-    [0, 0],
-    [-1, -1],
-    [-1, 1],
-    [1, -1],
-    [1, 1],
-    [0, 2],
-    [0, -2],
-    [2, 0],
-    [-2, 0],
-    [-2, -2],
-    [-2, 2],
-    [2, -2],
-    [2, 2],
-];
+/// The shifts at which a glance looks.
+const NEARBY: [Shift; 5] = [[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]];
+/// How many people get an estimate, and how many a survey.
+const ESTIMATED: usize = 256;
+const SURVEYED: usize = 128;
+/// How many of a ranking are compared in full when in doubt.
+const SHORT_LIST: usize = 4;
+/// What a mirror image may score without a discount, and the share of the rest that is taken off.
+const USUAL_MIRROR: f32 = 0.17;
+const MIRROR_SHARE: f32 = 0.8;
 
 /// Ranks `people` by their likeness to `face`.
 pub fn search(simd: Simd, people: &[&Person], face: &Face, options: Options) -> Ranking {
@@ -93,47 +88,52 @@ impl Search<'_> {
     fn short_list(&mut self, everyone: &[usize]) -> Vec<f32> {
         let nearby = self.glance(everyone, Pose::default());
         self.compare(leaders(&nearby));
-        let likely = highest(&nearby, tune!("EST", 256.0) as usize);
+        let likely = highest(&nearby, ESTIMATED);
         let estimates = self.estimate(&likely);
         self.compare(leaders(&estimates));
         if self.is_sure() {
             return estimates;
         }
         self.compare(
-            [
-                highest(&estimates, tune!("K0", 4.0) as usize),
-                highest(&nearby, tune!("K1", 3.0) as usize),
-            ]
-            .concat(),
+            [&estimates, &nearby]
+                .map(|values| highest(values, SHORT_LIST))
+                .concat(),
         );
         if !self.options.register || self.hits.len() == everyone.len() || self.is_sure() {
             return estimates;
         }
-        let surveyed = tune!("SURVEY", 128.0) as usize;
-        let pose = self.survey(&likely[..likely.len().min(surveyed)]);
-        if everyone.len() > surveyed && !self.is_sure() {
-            // Too many to try every pose on. But all faces agree a little, and so on the pose.
-            self.survey(&highest(&self.glance(everyone, pose), surveyed));
+
+        if everyone.len() <= SURVEYED {
+            self.survey(everyone);
+        } else {
+            let realigned = self.glance(everyone, self.common_pose());
+            self.compare(leaders(&realigned));
+            if !self.is_sure() {
+                self.survey(&highest(&realigned, SURVEYED));
+            }
+            if !self.is_sure() {
+                self.survey(&likely[..SURVEYED / 2]);
+            }
         }
         estimates
     }
 
     /// A rough likeness at the best of a few small shifts from `pose`. It reads a third of each
     /// template, since with many people memory is what takes the time.
-    fn glance(&self, places: &[usize], pose: Pose) -> Vec<f32> {
+    fn glance(&self, everyone: &[usize], pose: Pose) -> Vec<f32> {
         let mut shifted: [[Layer<u8>; TILE_CELLS]; NEARBY.len()] = [[[[[0; 2]; _]; _]; _]; _];
         for (layers, nudge) in shifted.iter_mut().zip(NEARBY) {
             let shifts = pose.shifts().map(|[y, x]| [y + nudge[0], x + nudge[1]]);
             self.probe.field.gather(&shifts, layers);
         }
         self.for_each(
-            places,
+            everyone,
             1024,
             #[inline(always)]
             |person| {
                 let mut best = 0;
                 for blend in person.blends() {
-                    for layers in &shifted[..tune!("NS", 13.0) as usize] {
+                    for layers in &shifted {
                         best = best.max(rough(&blend.products(self.simd, layers)));
                     }
                 }
@@ -169,24 +169,31 @@ impl Search<'_> {
         estimates
     }
 
-    /// Tries every pose on these people and compares those with the most votes. Returns the pose
-    /// that they agree on.
-    fn survey(&mut self, places: &[usize]) -> Pose {
-        let found = self.for_each(places, 16, |person| {
-            let poses = person
-                .blends()
-                .map(|blend| find_pose(self.simd, &self.probe.field, blend, 1));
-            poses.max_by_key(|&(_, votes)| votes).unwrap_or_default()
+    /// The probe's pose against a blend of many people, for when there are too many to try each.
+    fn common_pose(&self) -> Pose {
+        let sample = self.people.iter().step_by(self.people.len().div_ceil(64));
+        let blends: Vec<&Template> = sample.filter_map(|person| person.blends().next()).collect();
+        find_pose(
+            self.simd,
+            &self.probe.field,
+            &Template::blend(self.simd, &blends),
+            PAIRS,
+        )
+        .0
+    }
+
+    /// Tries every pose on these people, and compares those with the most votes.
+    fn survey(&mut self, places: &[usize]) {
+        let votes = self.for_each(places, 16, |person| {
+            let votes = |blend| find_pose(self.simd, &self.probe.field, blend, 1).1;
+            f32::from(person.blends().map(votes).max().unwrap_or(0))
         });
-        let votes: Vec<f32> = found.iter().map(|&(_, votes)| votes.into()).collect();
         let order = highest(&votes, votes.len());
         // Many stand out if many wear what the probe wears, and they must not crowd out the rest.
         let usual = order.get(order.len() * 3 / 4).map_or(0.0, |&at| votes[at]);
-        let outstanding = order.partition_point(|&at| votes[at] > tune!("OUTS", 1.6) * usual);
-        let chosen = order.iter().take(outstanding + tune!("K2", 5.0) as usize);
+        let outstanding = order.partition_point(|&at| votes[at] > 1.6 * usual);
+        let chosen = order.iter().take(outstanding + SHORT_LIST);
         self.compare(chosen.map(|&at| places[at]).collect());
-        let voters = &order[..order.len().div_ceil(2)];
-        Pose::median(&voters.iter().map(|&at| found[at].0).collect::<Vec<_>>())
     }
 
     /// `measure` of each of these people, in tasks of `batch`.
@@ -224,12 +231,11 @@ impl Search<'_> {
             .sort_by(|(i, a), (j, b)| b.score.total_cmp(&a.score).then(i.cmp(j)));
     }
 
+    /// Whether the best score is one that hardly any stranger reaches among so many people.
     fn is_sure(&mut self) -> bool {
-        let (best, sure) = (
-            self.hits.first().map_or(0.0, |(_, best)| best.score),
-            tune!("SURE", 0.24),
-        );
-        best >= sure && best - self.discount() >= sure
+        let sure = 0.225 + 0.01 * (self.people.len() as f32).ln();
+        let best = self.hits.first().map(|(_, best)| best.score);
+        best.is_some_and(|best| best >= sure && best - self.discount() >= sure)
     }
 
     /// How much of the best score a stranger would get too, beyond the usual.
@@ -246,10 +252,7 @@ impl Search<'_> {
             let score = self.people[best]
                 .compare(self.simd, &mirror, self.options.register)
                 .score;
-            self.discount = Some((
-                best,
-                tune!("ML", 0.85) * (score - tune!("MC", 0.13)).max(0.0),
-            ));
+            self.discount = Some((best, MIRROR_SHARE * (score - USUAL_MIRROR).max(0.0)));
         }
         self.discount.map_or(0.0, |(_, discount)| discount)
     }
@@ -279,7 +282,7 @@ impl Search<'_> {
 fn leaders(values: &[f32]) -> Vec<usize> {
     let mut places = highest(values, 3);
     if let Some(&first) = places.first() {
-        places.retain(|&place| values[place] >= tune!("CLOSE", 0.85) * values[first]);
+        places.retain(|&place| values[place] >= 0.85 * values[first]);
     }
     places
 }

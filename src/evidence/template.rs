@@ -6,7 +6,7 @@ use super::covering::limits;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::field::{CELL_LENGTH, Field, Layer, Layers, OFFSET, VECTORS, place};
-use super::{BLOCKS, PAIRS, TILE_CELLS, TILES, Tiles, tune};
+use super::{BLOCKS, PAIRS, TILE_CELLS, TILES, Tiles};
 use crate::kernel::Simd;
 use crate::kernel::lanes::{LANES, Lanes, dot};
 
@@ -93,8 +93,7 @@ impl Template {
                 for member in members {
                     let mut trust = [0.0; 2 * TILES];
                     for tile in 0..TILES {
-                        let weight =
-                            (f32::from(member.limits[tile]) / 255.0 * tune!("FADE", 1.5)).min(1.0);
+                        let weight = (f32::from(member.limits[tile]) / 170.0).min(1.0);
                         most_trust[tile] = most_trust[tile].max(weight);
                         trust[2 * tile..][..2].fill(weight);
                     }

@@ -62,6 +62,12 @@ pub fn correlate<const ROWS: usize, const PITCH: usize>(
     }
 }
 
+/// The product over 65,536, which compiles to one instruction for all lanes.
+#[inline(always)]
+pub fn high_product(a: u16, b: u16) -> u16 {
+    ((u32::from(a) * u32::from(b)) >> 16) as u16
+}
+
 #[inline(always)]
 fn pair_product(a: [u8; 2], b: [i8; 2]) -> i16 {
     (i16::from(a[0]) * i16::from(b[0])).wrapping_add(i16::from(a[1]) * i16::from(b[1]))
