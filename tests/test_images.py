@@ -183,7 +183,7 @@ def test_a_read_only_memory_map(tmp_path):
         (GREY > 9, "bool"),
         (GREY[0], r"got \(16,\)"),
         (np.array([GREY, GREY]), r"got \(2, 24, 16\).*list"),
-        (["a.jpg", "b.jpg"], "type list"),
+        (["a.jpg", "b.jpg"], "one image, got a list of 2"),
         ([[1, 2], [3]], "type list"),
         (b"", "damaged"),
         (io.StringIO("text"), "'rb'"),
@@ -272,3 +272,19 @@ def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, occluface, occluface.photos; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cv2", "matplotlib", "scipy", "sklearn"} & set(loaded)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("damage", [b"not a TIFF", b"II*\0\x08"])
+def test_damaged_exif_data_is_ignored(kind, damage):
+    plain, damaged = io.BytesIO(), io.BytesIO()
+    picture = Image.linear_gradient("L")
+    picture.save(plain, kind)
+    picture.save(damaged, kind, exif=b"Exif\0\0" + damage)
+    assert np.array_equal(read_image(damaged), read_image(plain))
+
+
+def test_exif_data_that_ends_early_does_not_spoil_a_jpeg():
+    file = io.BytesIO()
+    Image.new("L", (8, 4)).save(file, "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0abc")
+    assert read_image(file).shape == (4, 8)

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import struct
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
@@ -107,12 +108,25 @@ def resize(image: Grey, shape: Sequence[int]) -> Grey:
 def list_pictures(folder: str | os.PathLike[str]) -> tuple[list[Path], int]:
     """Returns the pictures in a folder (2.png before 10.png), and how many entries it skipped.
 
-    A picture is a file with a picture's extension, damaged or not, or any other file that Pillow
-    recognises. Hidden files are not counted.
+    Hidden files are not counted.
     """
     entries = [path for path in Path(folder).iterdir() if not path.name.startswith(".")]
-    pictures = [path for path in entries if _is_picture_file(path)]
+    pictures = [path for path in entries if is_picture_file(path)]
     return sorted(pictures, key=natural_order), len(entries) - len(pictures)
+
+
+def is_picture_file(path: Path) -> bool:
+    """Whether it has a picture's extension, damaged or not, or else Pillow recognises it."""
+    if _SUFFIX.fullmatch(path.suffix):
+        return not path.is_dir()
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            _open(file)
+    except Exception:  # notes that happen to start like a picture fail in many ways
+        return False
+    return True
 
 
 def natural_order(path: Path) -> tuple[list[str | int], str]:
@@ -124,19 +138,6 @@ def natural_order(path: Path) -> tuple[list[str | int], str]:
 def _is_picture(source: object) -> bool:
     kinds = (str, os.PathLike, bytes, bytearray, memoryview, Image.Image)
     return isinstance(source, kinds) or hasattr(source, "read")
-
-
-def _is_picture_file(path: Path) -> bool:
-    if _SUFFIX.fullmatch(path.suffix):
-        return not path.is_dir()
-    if not path.is_file():
-        return False
-    try:
-        with path.open("rb") as file:
-            _open(file)
-    except Exception:  # notes that happen to start like a picture fail in many ways
-        return False
-    return True
 
 
 def _decode(source: Any) -> Grey:
@@ -163,6 +164,7 @@ def _open(file: IO[bytes]) -> Image.Image:
     try:
         with _warning_filters, warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            warnings.filterwarnings("ignore", ".*corrupt EXIF")
             return Image.open(file, formats=_FORMATS)
     except UnidentifiedImageError:
         if find_spec("pillow_heif") is None:
@@ -190,7 +192,10 @@ def _cause(error: Exception) -> str:
 
 def _from_pillow(image: Image.Image) -> Grey:
     image.load()  # first, because a TIFF turns itself upright as it loads
-    orientation = image.getexif().get(_EXIF_ORIENTATION)
+    try:
+        orientation = image.getexif().get(_EXIF_ORIENTATION)
+    except (SyntaxError, ValueError, struct.error):  # viewers, too, ignore damaged EXIF data
+        orientation = None
     if image.mode.startswith(("I", "F")):  # convert("L") would clip these to white
         white = None if image.mode == "F" else 65535
         image = Image.fromarray(_to_8_bits(np.asarray(image), white))
@@ -215,6 +220,10 @@ def _upright(pixels: Grey, orientation: object) -> Grey:
 
 
 def _from_array(source: object, color: Color) -> Grey:
+    if isinstance(source, list | tuple) and any(
+        _is_picture(item) or getattr(item, "ndim", 0) > 1 for item in source
+    ):
+        raise ImageError(f"expected one image, got a {type(source).__name__} of {len(source)}")
     try:
         array = np.asarray(source)
     except ValueError:  # a ragged list
