@@ -1,8 +1,10 @@
 import dataclasses
 import enum
 import json
+import pickle
 import subprocess
 import sys
+import threading
 import unicodedata
 import uuid
 
@@ -10,6 +12,7 @@ import numpy as np
 import pytest
 
 from occluface import Gallery, GalleryError, ImageError, NoFaceError, RobustClassifier
+from occluface.drawing import draw_faces
 from occluface.methods.threshold import LOWEST_CHECKED_RATE
 
 FLAT = np.full((160, 128), 128, np.uint8)
@@ -241,3 +244,63 @@ print(sorted({"cv2", "joblib", "matplotlib", "scipy", "sklearn", "tqdm"} & set(s
     answer, heavy = subprocess.check_output(command, text=True).splitlines()
     assert "match Ada" in answer
     assert heavy == "[]"
+
+
+def test_top_changes_no_answer_among_many_people():
+    people = 60
+    images, labels = draw_faces(people, 1)
+    gallery = Gallery(aligned=True)
+    gallery.enroll_many(zip(labels, images, strict=True))
+    probes = list(draw_faces(range(people - 6, people + 6), [1], covering="sunglasses")[0])
+    full = gallery.identify_many(probes, top=10**30)
+    assert {match.status for match in full} == {"match", "unknown"}
+    assert {len(match.candidates) for match in full} == {people}
+    for top in (1, 5):
+        shortened = [dataclasses.replace(m, candidates=m.candidates[:top]) for m in full]
+        assert gallery.identify_many(probes, top) == shortened
+
+
+@pytest.mark.usefixtures("no_false_accepts")
+def test_a_large_gallery_tries_only_the_first_image_for_look_alikes(team, faces, monkeypatch):
+    assert team.enroll("Dee", [faces[3, 0], faces[1, 3]]).looks_like == ["Bob"]
+    monkeypatch.setattr("occluface.gallery.enrolment._LOOK_ALIKE_PAIRS", len(team))
+    assert team.enroll("Eve", [faces[0, 3], faces[2, 3]]).looks_like == ["Ada"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda gallery, images: gallery.enroll_many(enumerate([FLAT, *images])),
+        lambda gallery, images: gallery.enroll_many(enumerate(images)),
+        lambda gallery, images: gallery.calibrate(0.1, enumerate([FLAT, *images])),
+        lambda gallery, images: gallery.identify_many(images, top=0),
+    ],
+    ids=["bad image", "read-only", "calibrate", "identify"],
+)
+def test_no_thread_outlives_an_error(team, path, faces, call):
+    with (
+        Gallery(path, "r", n_threads=2) as gallery,
+        pytest.raises((GalleryError, ValueError)) as _held,  # its traceback keeps the frames alive
+    ):
+        call(gallery, list(faces.reshape(-1, 160, 128)))
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("occluface")]
+
+
+def test_a_wrong_kind_of_argument_is_explained(team, faces):
+    for images in ([faces[0, 0], faces[1, 0]], ["a.jpg", "b.jpg"]):
+        with pytest.raises(ImageError, match="expected one image, got a list of 2"):
+            team.identify(images)
+    for people in ("people/", ["a.jpg"]):
+        with pytest.raises(TypeError, match="got a str in place of a pair"):
+            team.enroll_many(people)
+    with pytest.raises(TypeError, match="open its file in each process"):
+        pickle.dumps(team.identify)
+    with pytest.raises(GalleryError, match="path is empty"):
+        Gallery("")
+
+
+def test_sqlites_name_for_memory_writes_no_file(faces, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Gallery(":memory:", aligned=True) as gallery:
+        gallery.enroll("Ada", faces[0, 0])
+    assert not list(tmp_path.iterdir())

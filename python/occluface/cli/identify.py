@@ -57,18 +57,17 @@ def identify(
             except ImageError as error:
                 return error
 
-        answers = ordered_map(answer, paths, _core.thread_count(None))
-        for path, outcome in zip(
-            progress(paths, "Identifying", unit="picture"), answers, strict=True
-        ):
-            if isinstance(outcome, ImageError):
-                failures.report(outcome)
-            elif as_json:
-                records += [{"picture": path, **asdict(match)} for match in outcome]
-            else:
-                for match in outcome:
-                    place = f" at {list(match.box)}" if all_faces and match.box else ""
-                    say(f"{printable(path)}{place}: {describe(match)}")
+        with ordered_map(answer, paths, _core.thread_count(None)) as answers:
+            shown = progress(paths, "Identifying", unit="picture")
+            for path, outcome in zip(shown, answers, strict=True):
+                if isinstance(outcome, ImageError):
+                    failures.report(outcome)
+                elif as_json:
+                    records += [{"picture": path, **asdict(match)} for match in outcome]
+                else:
+                    for match in outcome:
+                        place = f" at {list(match.box)}" if all_faces and match.box else ""
+                        say(f"{printable(path)}{place}: {describe(match)}")
     if as_json:
         print_json(records)
     failures.exit_if_any()
@@ -79,5 +78,5 @@ def describe(match: Match) -> str:
     if not match:
         return f"{match.status} ({match.reason})"
     return (
-        f"match {printable(match.label)} (score {match.score:.2f}, threshold {match.threshold:.2f})"
+        f"match {printable(match.label)} (score {match.score:.3f}, threshold {match.threshold:.3f})"
     )

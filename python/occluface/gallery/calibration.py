@@ -45,8 +45,9 @@ class Trials:
 
     def play_enrolled(self, label: Label, threads: int) -> None:
         """Tries the faces that the gallery holds of one person."""
-        for faces in self._roster.batches(ordered_map(aligned_face, self._stored(label), threads)):
-            self._play(label, faces)
+        with ordered_map(aligned_face, self._stored(label), threads) as aligned:
+            for faces in self._roster.batches(aligned):
+                self._play(label, faces)
 
     def play_new(self, label: Label, portraits: Sequence[Portrait]) -> None:
         """Tries further faces of someone, who may be enrolled. Repeated ones count once."""

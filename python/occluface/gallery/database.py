@@ -36,6 +36,8 @@ class Database:
         check_choice("mode", mode, ("r", "w", "c"))
         if path is None and mode != "c":
             raise ValueError(f"mode={mode!r} opens an existing gallery, so it needs a path")
+        if path == "":
+            raise GalleryError("the gallery's path is empty")
         self.path = None if path is None else Path(path).absolute()
         self.name = "the gallery" if path is None else os.fspath(path)
         self.mode = mode

@@ -1,7 +1,7 @@
 """Turns people's images into rows of the store."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -13,12 +13,15 @@ from occluface.gallery.labels import Label
 from occluface.gallery.parallel import ordered_map
 from occluface.gallery.results import Enrollment
 from occluface.gallery.roster import Roster
-from occluface.images import Grey, ImageSource
-from occluface.methods.evidence import Finding
+from occluface.images import ImageSource
 
 People: TypeAlias = Mapping[Any, Images] | Iterable[tuple[Label, Images]]
 OnError: TypeAlias = Callable[[ImageError], object] | None
 _Entry: TypeAlias = tuple[int, Label]
+_Attempt: TypeAlias = tuple[_Entry, Portrait | ImageError]
+
+# A search takes longer the more people there are, so from this many on, a newcomer gets only one.
+_LOOK_ALIKE_PAIRS = 200
 
 
 class Sitting(NamedTuple):
@@ -29,25 +32,42 @@ class Sitting(NamedTuple):
     complete: bool
 
 
+@contextmanager
 def sittings(
     people: People, finder: FaceFinder, threads: int, on_error: OnError
-) -> Iterator[Sitting]:
+) -> Iterator[Iterator[Sitting]]:
     """Prepares everyone's faces. The threads run on from one person into the next."""
 
     def jobs() -> Iterator[tuple[_Entry, int, ImageSource]]:
-        pairs = people.items() if isinstance(people, Mapping) else people
-        for position, (label, images) in enumerate(pairs):
+        for position, (label, images) in enumerate(_pairs(people)):
             for index, image in enumerate(each_image(images)):
                 yield (position, labels.for_enrolment(label)), index, image
 
-    def attempt(job: tuple[_Entry, int, ImageSource]) -> tuple[_Entry, Portrait | ImageError]:
+    def attempt(job: tuple[_Entry, int, ImageSource]) -> _Attempt:
         entry, index, image = job
         try:
             return entry, finder.portrait(image, f"image {index} of {entry[1]!r}")
         except ImageError as error:
             return entry, error
 
-    for (_, label), group in groupby(ordered_map(attempt, jobs(), threads), itemgetter(0)):
+    with ordered_map(attempt, jobs(), threads) as attempts:
+        yield _by_person(attempts, on_error)
+
+
+def _pairs(people: People) -> Iterator[tuple[Label, Images]]:
+    for pair in people.items() if isinstance(people, Mapping) else people:
+        match pair:
+            case (label, images):
+                yield label, images
+            case _:
+                raise TypeError(
+                    "people come as {label: images} or as (label, images) pairs; "
+                    f"got a {type(pair).__name__} in place of a pair"
+                )
+
+
+def _by_person(attempts: Iterable[_Attempt], on_error: OnError) -> Iterator[Sitting]:
+    for (_, label), group in groupby(attempts, itemgetter(0)):
         portraits, complete = [], True
         for _, outcome in group:
             if isinstance(outcome, Portrait):
@@ -87,14 +107,10 @@ def add(roster: Roster, label: Label, portraits: Sequence[Portrait], replace: bo
 
 
 def _look_alikes(roster: Roster, label: Label, portraits: Sequence[Portrait]) -> list[Label]:
-    def search(faces: list[Grey]) -> list[Finding]:
-        return roster.index.search(faces, top=1, exclude=roster.find(label))
-
-    others: dict[Label, None] = {}
-    for faces in roster.batches(portrait.face for portrait in portraits):
-        with roster.searching(partial(search, faces)) as findings:
-            threshold = thresholds.unit(thresholds.DEFAULT_RATE, len(roster.labels))
-            for finding in findings:
-                if finding.people and finding.scores[0] >= threshold:
-                    others[roster.labels[finding.people[0]]] = None
-    return list(others)
+    faces = [p.face for p in portraits[: 1 + _LOOK_ALIKE_PAIRS // (1 + len(roster.labels))]]
+    with roster.searching(
+        lambda: roster.index.search(faces, top=1, exclude=roster.find(label))
+    ) as findings:
+        threshold = thresholds.unit(thresholds.DEFAULT_RATE, len(roster.labels))
+        others = (f.people[0] for f in findings if f.people and f.scores[0] >= threshold)
+        return [roster.labels[person] for person in dict.fromkeys(others)]

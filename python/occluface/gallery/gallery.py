@@ -1,9 +1,11 @@
 """The application interface."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from numpy.typing import ArrayLike
 
@@ -43,7 +45,7 @@ class Gallery:
     what other processes have committed.
 
     Args:
-        path: The file. Without one, the gallery lives in memory.
+        path: The file. Without one, or with SQLite's ":memory:", the gallery lives in memory.
         mode: "c" creates the file if it is missing, "w" needs it to exist, "r" never changes it.
         aligned: True if the images are face crops, False if they are photos. A new gallery records
             it (photos by default), and an existing one refuses a conflicting value.
@@ -70,7 +72,7 @@ class Gallery:
             check_count("n_threads", n_threads)
         self._rate = thresholds.checked_rate(false_accept_rate)
         self._threads = _core.thread_count(n_threads)
-        self._store = Store(path, mode, aligned)
+        self._store = Store(None if path == ":memory:" else path, mode, aligned)
         self._finder = FaceFinder(self._store.aligned, color)
         try:
             self._roster = Roster(self._store, n_threads)
@@ -110,6 +112,12 @@ class Gallery:
         path = self._store.database.path
         return f"Gallery({'' if path is None else f'{str(path)!r}, '}aligned={self.aligned})"
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Gallery cannot be pickled or copied: open its file in each process, "
+            "or let forked processes inherit it as a global"
+        )
+
     def enroll(
         self, label: Label, images: Images, *, replace: bool = False, eyes: Any = None
     ) -> Enrollment:
@@ -126,14 +134,15 @@ class Gallery:
             eyes = [eyes] * len(sources)
         if len(eyes) != len(sources):
             raise ValueError(
-                f"eyes needs one pair of points for each image: got {len(eyes)} for {len(sources)}"
+                "with a list of images, eyes is a list with one pair of points for each image: "
+                f"got {len(eyes)} for {len(sources)}"
             )
-        portraits = ordered_map(
+        with ordered_map(
             lambda index: self._finder.portrait(sources[index], f"image {index}", eyes[index]),
             range(len(sources)),
             self._threads,
-        )
-        return enrolment.add(self._roster, label, list(portraits), replace)
+        ) as portraits:
+            return enrolment.add(self._roster, label, list(portraits), replace)
 
     def enroll_many(
         self,
@@ -150,11 +159,12 @@ class Gallery:
         """
         done = []
         seen = set()  # two spellings of a name must not replace each other
-        for label, portraits, complete in self._sittings(people, on_error):
-            first = labels.key(label) not in seen
-            if portraits and (complete or not replace):
-                done.append(enrolment.add(self._roster, label, portraits, replace and first))
-                seen.add(labels.key(label))
+        with enrolment.sittings(people, self._finder, self._threads, on_error) as sittings:
+            for label, portraits, complete in sittings:
+                first = labels.key(label) not in seen
+                if portraits and (complete or not replace):
+                    done.append(enrolment.add(self._roster, label, portraits, replace and first))
+                    seen.add(labels.key(label))
         return done
 
     def remove(self, label: Label) -> None:
@@ -168,12 +178,12 @@ class Gallery:
 
     def identify_many(self, images: Images, top: int = 5) -> list[Match]:
         """`identify` for each image, in order, on every thread."""
-        sightings = ordered_map(
+        with ordered_map(
             lambda item: self._finder.largest(self._finder.read(item[1], f"image {item[0]}")),
             enumerate(each_image(images)),
             self._threads,
-        )
-        return self._identify_all(sightings, top)
+        ) as sightings:
+            return self._identify_all(sightings, top)
 
     def identify_faces(self, image: ImageSource, top: int = 5) -> list[Match]:
         """A `Match` for every face in a photo, largest first. Each is a search of its own."""
@@ -198,12 +208,9 @@ class Gallery:
         """A picture of why `identify` answers as it does. It has `save`; notebooks show it."""
         from occluface.explanation import explain_answer
 
-        check_count("top", top)
-        roster, picture = self._roster, self._finder.read(image)
+        picture = self._finder.read(image)
         sighting = self._finder.largest(picture, eyes)
-        with roster.searching(
-            lambda: sighting and roster.index.search([sighting.face], top)[0]
-        ) as finding:
+        with self._searching([sighting], top) as [finding]:
             match = self._match(sighting, finding, self._threshold())
             evidence = enrolled = None
             if finding and match.candidates:
@@ -241,8 +248,9 @@ class Gallery:
         rate = thresholds.checked_rate(false_accept_rate) or self._rate
         with self._roster.reading():
             trials = Trials(self._roster, thresholds.rate_in_force(rate, self._roster.calibration))
-        for label, portraits, _ in self._sittings(people, on_error):
-            trials.play_new(label, portraits)
+        with enrolment.sittings(people, self._finder, self._threads, on_error) as sittings:
+            for label, portraits, _ in sittings:
+                trials.play_new(label, portraits)
         for label in progress(trials.sample()):
             trials.play_enrolled(label, 1 if self.aligned else self._threads)
         calibration, report = trials.conclude()
@@ -273,9 +281,6 @@ class Gallery:
     ) -> None:
         self.close()
 
-    def _sittings(self, people: People, on_error: OnError) -> Iterator[enrolment.Sitting]:
-        return enrolment.sittings(people, self._finder, self._threads, on_error)
-
     def _threshold(self) -> float:
         return thresholds.threshold(self._rate, self._roster.calibration, len(self._roster.labels))
 
@@ -284,12 +289,21 @@ class Gallery:
         return [match for batch in batches for match in self._identify(batch, top)]
 
     def _identify(self, sightings: Sequence[Sighting | None], top: int) -> list[Match]:
+        with self._searching(sightings, top) as findings:
+            threshold = self._threshold()
+            return [self._match(s, f, threshold) for s, f in zip(sightings, findings, strict=True)]
+
+    def _searching(
+        self, sightings: Sequence[Sighting | None], top: int
+    ) -> AbstractContextManager[list[Finding | None]]:
         check_count("top", top)
-        roster = self._roster
         faces = [sighting.face for sighting in sightings if sighting]
-        with roster.searching(lambda: roster.index.search(faces, top) if faces else []) as found:
-            threshold, findings = self._threshold(), iter(found)
-            return [self._match(s, s and next(findings), threshold) for s in sightings]
+
+        def search() -> list[Finding | None]:
+            found = iter(self._roster.index.search(faces, min(top, sys.maxsize)) if faces else [])
+            return [sighting and next(found) for sighting in sightings]
+
+        return self._roster.searching(search)
 
     def _match(self, sighting: Sighting | None, finding: Finding | None, threshold: float) -> Match:
         if sighting is None or finding is None:
@@ -304,5 +318,5 @@ class Gallery:
         label, score = candidates[0]
         if score >= threshold:
             return Match(status="match", label=label, score=score, candidates=candidates, **known)
-        reason = f"the score, {score:.2f}, is below the threshold of {threshold:.2f}"
+        reason = f"the score, {score:.3f}, is below the threshold of {threshold:.3f}"
         return Match(status="unknown", score=score, reason=reason, candidates=candidates, **known)

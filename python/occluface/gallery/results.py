@@ -25,7 +25,7 @@ class Match:
     eyes: Eyes | None = None
     """((x, y), (x, y)) in the upright picture, after registration."""
     candidates: list[tuple[Label, float]] = field(default_factory=list)
-    """(label, score), best first. A stranger has candidates too."""
+    """(label, score), best first. A stranger has them too. Later scores may be estimates."""
 
     def __bool__(self) -> bool:
         return self.status == "match"
@@ -44,7 +44,7 @@ class Enrollment:
     images: int
     """How many the person has now."""
     looks_like: list[Label]
-    """Other people as whom one of the images would have been identified."""
+    """Other people whom the images match. In a large gallery, only the first image is tried."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
