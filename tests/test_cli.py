@@ -33,7 +33,7 @@ def test_an_unknown_command_is_a_usage_error():
     [
         (GalleryError("it is \x1b[2Jbroken"), 2, "Error: it is \\x1b[2Jbroken\n"),
         (ValueError("too fine a grid"), 2, "Error: too fine a grid\n"),
-        (PermissionError(13, "Denied", "x"), 2, "Error: [Errno 13] Denied: 'x'\n"),
+        (PermissionError(13, "Denied", "x"), 2, "Error: x: Denied\n"),
         (click.ClickException("no such person"), 2, "Error: no such person\n"),
         (KeyboardInterrupt(), 130, "Interrupted.\n"),
     ],

@@ -154,3 +154,14 @@ def test_a_plot_without_matplotlib_is_refused_before_the_work(folder, monkeypatc
 def test_orl_gives_the_known_figure_for_kocs_method(data_path):
     (summary,) = results(data_path("orl"), "--method lrc --train-subsets 1,2,3,4,5")["summary"]
     assert summary["accuracy"] == pytest.approx(0.785, abs=0.006)
+
+
+def test_curves_come_from_an_exhaustive_search_unless_that_is_declined(folder, tmp_path):
+    pytest.importorskip("matplotlib")
+
+    def method(*options):
+        return results(folder, *options)["summary"][0]["method"]
+
+    assert method("--strangers 0.3") == "robust exhaustive=True"
+    assert method("--plot", tmp_path / "plot.png") == "robust exhaustive=True"
+    assert method("--strangers 0.3 --exhaustive no") == "robust exhaustive=False"

@@ -238,3 +238,9 @@ def test_the_manuals_example_runs(capsys):
     exec(page.split("```python")[1].split("```")[0], {})
     lines = capsys.readouterr().out.splitlines()
     assert (len(lines), lines[0]) == (9, "robust bare 100.0%")
+
+
+@pytest.mark.parametrize("occluder", ["mask", Mask, lambda x, rng: x[:1], lambda x, rng: None])
+def test_what_is_not_an_occluder_is_named(occluder):
+    with pytest.raises(ValueError, match=r"odd is not an occluder|occluder odd must return"):
+        compare([ModularClassifier()], draw_faces(2, 2, (40, 32)), {"odd": occluder})

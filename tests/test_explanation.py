@@ -129,7 +129,9 @@ def test_the_command_writes_what_the_call_draws(files, tmp_path):
     assert "Unknown" in Gallery(aligned=True).explain(PROBE).summary
 
 
-@pytest.mark.parametrize("output", ["team.db", "probe.png", "why.txt", "missing/why.png"])
+@pytest.mark.parametrize(
+    "output", ["team.db", "probe.png", "why.txt", "why.psd", "missing/why.png"]
+)
 def test_a_bad_output_is_an_error_and_harms_no_file(files, tmp_path, output):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     result = run(*files, "-o", tmp_path / output)

@@ -6,6 +6,7 @@ import termios
 import unicodedata
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -167,3 +168,21 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_cleanly(team, path, faces, sa
     assert process.returncode == 130
     assert b"Identifying" in shown
     assert shown.endswith(b"Interrupted.\r\n")
+
+
+def test_a_wildcard_without_a_label_enrols_nobody(cli, path, people, monkeypatch):
+    monkeypatch.chdir(people)
+    for paths in (people.glob("Ada/[0-9].PNG"), people.glob("[AZ]*"), Path().glob("[AZ]*")):
+        result = cli("enroll", path, *sorted(paths), "--aligned", status=2)
+        assert "where the person's label should be" in result.stderr
+    assert not path.exists()
+    for arguments in (["Ada", "Ada/"], ["Ada", "Ada/0.PNG"], ["Ada/0.PNG", "Ada/0.PNG"]):
+        cli("enroll", path, *arguments, "--aligned")
+    cli("enroll", path, "longer than a file's name " * 20, "Ada")
+
+
+def test_calibrate_names_what_it_cannot_use(cli, team, path):
+    assert cli("calibrate", path, "gone", status=2).stderr == (
+        "Error: gone: No such file or directory\n"
+    )
+    assert "no rate" in cli("calibrate", path, "--reset", "--false-accept-rate=5%", status=2).stderr

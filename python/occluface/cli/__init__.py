@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from occluface import __version__
-from occluface.cli.output import ExitStatus, warn
+from occluface.cli.output import ExitStatus, warn, warn_of
 from occluface.errors import OcclufaceError
 
 # The summaries stand here so that `occluface --help` need not import scikit-learn.
@@ -48,7 +48,7 @@ class _Commands(click.Group):
         except click.UsageError:
             raise
         except (OcclufaceError, click.ClickException, ImportError, OSError, ValueError) as error:
-            warn(f"Error: {error}")
+            warn_of(error)
             ctx.exit(ExitStatus.ERROR)
         except KeyboardInterrupt:
             warn("Interrupted.")

@@ -30,6 +30,8 @@ def calibrate(
     Each enrolled person plays a stranger in turn. FOLDER, with a folder for each person, adds
     pictures of the enrolled or of others; they are not kept.
     """
+    if reset and (folder or false_accept_rate is not None):
+        raise click.UsageError("--reset measures nothing, so it takes no FOLDER and no rate.")
     failures, report = inputs.Failures(), None
     with Gallery(gallery_path, "w") as gallery:
         if reset:
@@ -54,8 +56,8 @@ def _summary(report: Calibration) -> str:
         f"Calibrated for a false accept rate of {100 * report.false_accept_rate:g}%, from "
         f"{report.images} pictures of {report.people} people "
         f"(worth {report.effective_searches} independent searches).\n"
-        f"The threshold is {report.threshold:.2f} for identify "
-        f"and {report.verify_threshold:.2f} for verify."
+        f"The threshold is {report.threshold:.3f} for identify "
+        f"and {report.verify_threshold:.3f} for verify."
     )
     if report.match_rate is not None:
         text += f"\n{report.match_rate:.0%} of the new pictures of enrolled people match."

@@ -7,7 +7,7 @@ import click
 
 from occluface.cli import experiments as shared
 from occluface.cli.method_names import make_methods
-from occluface.cli.output import json_option, print_json, printable
+from occluface.cli.output import OutputFile, json_option, print_json, printable
 from occluface.drawing import Covering, Photo, draw_faces, draw_photo
 from occluface.evaluation import Mask, Scarf, Sunglasses, compare, summarize
 from occluface.gallery import Gallery, Match
@@ -30,7 +30,7 @@ _EXPLAINED = "person 2 in a mask"
 @click.option(
     "-o",
     "--output",
-    type=shared.OutputFile(),
+    type=OutputFile(),
     default="occluface-demo.png",
     show_default=True,
     help="Where to write the picture that explains a match.",
@@ -56,7 +56,7 @@ def demo(seed: int, output: Path, as_json: bool) -> None:
     shared.print_summaries(summaries)
     click.echo(f"\n2. Enrol {_ENROLLED} people from {_PHOTOS} photos each, and ask who is there\n")
     lines = [
-        [who, str(match.label or match.status), f"{match.score or 0:.2f}", f"{match.threshold:.2f}"]
+        [who, str(match.label or match.status), f"{match.score or 0:.3f}", f"{match.threshold:.3f}"]
         for who, match in matches.items()
     ]
     shared.print_table([["new photo of", "answer", "score", "threshold"], *lines], left=2)

@@ -1,5 +1,6 @@
 """`occluface enroll`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from occluface.cli import inputs
 from occluface.cli.output import json_option, print_json, printable, progress, warn
 from occluface.errors import ImageError
 from occluface.gallery import Enrollment, Gallery
+from occluface.images import is_picture_file
 from occluface.photos.face import Eyes
 
 
@@ -41,6 +43,7 @@ def enroll(
     """
     failures = inputs.Failures()
     if pictures:
+        _check_label(name, pictures)
         people = {name: inputs.pictures_in(pictures)}
     elif Path(name).is_dir():
         people = inputs.people_in(Path(name), failures)
@@ -69,6 +72,20 @@ def enroll(
     if replace and failures.count:
         warn("Nothing was replaced for a person with a picture that could not be used.")
     failures.exit_if_any()
+
+
+def _check_label(name: str, pictures: Sequence[Path]) -> None:
+    """Refuses the first path of `ada/*.jpg` or `people/*`, which would label all the others."""
+    path = Path(name)
+    if path in pictures or not os.path.lexists(name):  # Path.exists fails on a very long label
+        return
+    if is_picture_file(path):
+        raise click.UsageError(f"{name!r} is a picture, where the person's label should be.")
+    if path.is_dir() and any(p.parent == path.parent and p.is_dir() for p in pictures):
+        raise click.UsageError(
+            f"{name!r} is a folder, where the person's label should be. For several people, give "
+            "the one folder that holds their folders. If it is the label, give pictures as files."
+        )
 
 
 def _rehearse(

@@ -8,7 +8,7 @@ import numpy as np
 
 from occluface.cli import experiments as shared
 from occluface.cli.method_names import METHODS, make_methods, make_occluder
-from occluface.cli.output import json_option, print_json
+from occluface.cli.output import OutputFile, json_option, print_json
 from occluface.evaluation import (
     Dataset,
     Row,
@@ -88,10 +88,16 @@ from occluface.methods.regions import METRICS
     help="[default: chebyshev]",
 )
 @click.option("--register", type=bool, metavar="yes|no", multiple=True, help="[default: yes]")
-@click.option("--exhaustive", type=bool, metavar="yes|no", multiple=True, help="[default: no]")
+@click.option(
+    "--exhaustive",
+    type=bool,
+    metavar="yes|no",
+    multiple=True,
+    help="[default: yes with --strangers or --plot, else no]",
+)
 @shared.jobs_option
-@click.option("--csv", "csv_path", type=shared.OutputFile(), help="Write each probe's answer here.")
-@click.option("--plot", "plot_path", type=shared.OutputFile(), help="Draw the results here.")
+@click.option("--csv", "csv_path", type=OutputFile(), help="Write each probe's answer here.")
+@click.option("--plot", "plot_path", type=OutputFile(), help="Draw the results here.")
 @json_option
 def evaluate(
     folder: Path,
@@ -126,6 +132,8 @@ def evaluate(
         raise click.UsageError("--test-subsets needs --train-subsets")
     if plot_path:
         shared.check_plot(plot_path)
+    if (strangers or plot_path) and "robust" in method_names:  # curves need everyone's true score
+        settings["exhaustive"] = settings["exhaustive"] or (True,)
     methods = make_methods(method_names, **settings)
 
     data = shared.load(load_folder, folder, size=size, align=align)

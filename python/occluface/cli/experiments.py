@@ -44,18 +44,6 @@ def pair(text: str) -> tuple[int, int]:
     return int(parts[0]), int(parts[1])
 
 
-class OutputFile(click.Path):
-    """A file to write, checked before the work that would fill it."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, writable=True, path_type=Path)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not Path(value).parent.is_dir():
-            self.fail(f"there is no folder {printable(Path(value).parent)}", param, ctx)
-        return super().convert(value, param, ctx)
-
-
 def check_plot(path: Path) -> None:
     """Refuses a plot that could not be saved, before the work that would fill it."""
     formats = new_figure(1).canvas.get_supported_filetypes()

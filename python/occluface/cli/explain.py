@@ -7,7 +7,7 @@ import click
 
 from occluface.cli import gallery_options as options
 from occluface.cli.identify import describe
-from occluface.cli.output import json_option, print_json, printable
+from occluface.cli.output import OutputFile, json_option, print_json, printable
 from occluface.gallery import Gallery
 from occluface.images import read_image
 from occluface.photos.face import Eyes
@@ -19,7 +19,7 @@ from occluface.photos.face import Eyes
 @click.option(
     "-o",
     "--output",
-    type=options.PATH,
+    type=OutputFile(),
     default="why.png",
     show_default=True,
     help="The file to write. Its extension sets the format.",

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from occluface.cli.output import ExitStatus, progress, warn
+from occluface.cli.output import ExitStatus, progress, warn, warn_of
 from occluface.errors import GalleryError, ImageError
 from occluface.gallery.labels import Label
 from occluface.images import list_pictures, natural_order
@@ -18,9 +18,9 @@ class Failures:
     def __init__(self) -> None:
         self.count = 0
 
-    def report(self, error: object) -> None:
+    def report(self, error: Exception) -> None:
         self.count += 1
-        warn(f"Error: {error}")
+        warn_of(error)
 
     def exit_if_any(self) -> None:
         if self.count:

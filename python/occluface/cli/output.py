@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import nullcontext
 from enum import IntEnum
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
@@ -25,6 +26,18 @@ class ExitStatus(IntEnum):
     NO_MATCH = 1
     ERROR = 2
     INTERRUPTED = 130
+
+
+class OutputFile(click.Path):
+    """A file to write, checked before the work that would fill it."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not Path(value).parent.is_dir():
+            self.fail(f"there is no folder {printable(Path(value).parent)}", param, ctx)
+        return super().convert(value, param, ctx)
 
 
 def printable(value: object) -> str:
@@ -53,6 +66,14 @@ def say(text: str, *, err: bool = False) -> None:
 def warn(message: object) -> None:
     """Prints a message on standard error. It may quote labels and paths as they are."""
     say("\n".join(map(printable, str(message).split("\n"))), err=True)
+
+
+def warn_of(error: Exception) -> None:
+    """Prints an error, without the number that Python gives an `OSError`."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        warn(f"Error: {error.filename}: {error.strerror}")
+    else:
+        warn(f"Error: {error}")
 
 
 def progress(

@@ -10,7 +10,7 @@ import click
 
 from occluface.cli import experiments as shared
 from occluface.cli.method_names import PEERS, make_methods
-from occluface.cli.output import json_option, print_json, warn
+from occluface.cli.output import OutputFile, json_option, print_json, warn
 from occluface.evaluation import Dataset, load_ar, load_folder, load_yale_b, papers
 from occluface.evaluation.reports import plot_tables
 from occluface.methods.regions import METRICS, PORTRAIT_SHAPE
@@ -28,7 +28,7 @@ def _experiment(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--plot",
             "plot_path",
-            type=shared.OutputFile(),
+            type=OutputFile(),
             help="Draw the results here.  [default: occluface-COMMAND.png]",
         ),
         shared.jobs_option,

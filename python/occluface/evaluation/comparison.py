@@ -35,7 +35,8 @@ def compare(
 
     `split` is a `Split`, or how many images of each person to enrol at random (by default half).
     `strangers` is the share of people to leave out of the enrolment. A seed decides both, and each
-    occluder is called with `np.random.default_rng(seed)`.
+    occluder is called with `np.random.default_rng(seed)`. For curves, and for ranks past the first,
+    pass `RobustClassifier(exhaustive=True)`: by default it estimates most people's scores.
 
     Each model and seed is a joblib task. On a Dask cluster, call this within
     `joblib.parallel_config(backend="dask", scatter=[data.images])`.
@@ -49,6 +50,12 @@ def compare(
             )
         if not isinstance(method, RobustClassifier):
             data.require_one_size(name)
+    for name, occluder in occlusions.items():
+        if isinstance(occluder, type) or not (occluder is None or callable(occluder)):
+            raise ValueError(
+                f"{name} is not an occluder: it must be None, an object such as Mask(), "
+                "or a function of (images, rng)"
+            )
     splits = {int(seed): _split(data, split, strangers, seed) for seed in seeds}
     if not splits:
         raise ValueError("seeds must hold at least one seed")

@@ -37,7 +37,15 @@ class _Recogniser(FaceClassifier):
         """Enrols the faces `X` under the labels `y`."""
         faces, people, classes = self._training_set(X, y)
         self.recogniser_ = self._create(len(classes))
-        self.recogniser_.train(list(faces), people.astype(np.int32))
+        from cv2 import error as opencv_error
+
+        try:
+            self.recogniser_.train(list(faces), people.astype(np.int32))
+        except opencv_error as error:
+            raise ValueError(
+                f"OpenCV cannot fit {type(self).__name__} to {len(faces)} images of shape "
+                f"{faces[0].shape} of {len(classes)} people; it may need more or larger ones"
+            ) from error
         self.classes_ = classes
         return self
 

@@ -75,6 +75,8 @@ def run_trials(
         probes = images[split.test]
         if occluder is not None:
             probes = occluder(probes, np.random.default_rng(seed))
+            if probes is None or len(probes) != len(truth):
+                raise ValueError(f"the occluder {occlusion} must return one image for each it gets")
         if len(methods) > 1:
             answers = _answer_by_each_rule(model, methods, probes, truth)
         else:

@@ -51,10 +51,8 @@ def explain_answer(
         sheet.picture("Closest enrolled image", f"Enrolled as {label}.", enrolled)
     _draw_scores(sheet, candidates[:_MOST_CANDIDATES], threshold, status == "match")
     if status == "match":
-        detail = f"The score, {score:.2f}, reaches the threshold of {threshold:.2f}."
+        detail = f"The score, {score:.3f}, reaches the threshold of {threshold:.3f}."
         return sheet.finish(f"Match: {label}", detail, GREEN)
-    if status == "unknown" and score < threshold:
-        reason = f"the best score, {score:.2f}, is below the threshold of {threshold:.2f}"
     return sheet.finish(_HEADLINES[status], _sentence(reason), ORANGE)
 
 
@@ -83,9 +81,9 @@ def _draw_scores(
         top = area.top + 30 + 58 * rank
         colour = GREEN if matched and rank == 0 else PALE
         sheet.text((area.left, top + 12), str(label), size=16, width=230)
-        sheet.text((area.right, top + 12), f"{score:.2f}", FAINT, anchor="rm")
+        sheet.text((area.right, top + 12), f"{score:.3f}", FAINT, anchor="rm")
         bar = area.left, top + 26, area.left + max(score * scale, 1), top + 46
         sheet.draw.rectangle(bar, colour)
     sheet.draw.line((line, area.top + 22, line, area.top + 30 + 58 * len(candidates)), INK, 2)
     middle = min(max(line, area.left + 55), area.right - 55)
-    sheet.text((middle, area.top + 9), f"threshold {threshold:.2f}", anchor="mm")
+    sheet.text((middle, area.top + 9), f"threshold {threshold:.3f}", anchor="mm")

@@ -3,6 +3,7 @@
 import io
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from PIL import Image, ImageDraw
@@ -30,7 +31,12 @@ class Explanation:
 
     def save(self, file: str | os.PathLike[str] | IO[bytes]) -> None:
         """Writes the picture to a path, in its extension's format, or to a file object as PNG."""
-        self.image.save(file, None if isinstance(file, str | os.PathLike) else "PNG")
+        kind: str | None = "PNG"
+        if isinstance(file, str | os.PathLike):
+            kind = Image.registered_extensions().get(Path(file).suffix.lower())
+            if kind not in Image.SAVE:
+                raise ValueError(f"cannot write {file}: end its name in .png, .jpg or the like")
+        self.image.save(file, kind)
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
