@@ -89,9 +89,7 @@ def large(people: int = 10_000, images: int = 3) -> None:
     times = side_by_side(calls | {"stranger": each(index.search, strangers())}, seconds=1.5)
     for name, (median, p99, _) in times.items():
         ratio = times["NumPy scan"].median / median
-        print(
-            f"{name:12}{1e3 * median:7.1f} ms, 99th percentile {1e3 * p99:6.1f}, {ratio:5.1f}× NumPy"
-        )
+        print(f"{name:12}{1e3 * median:7.1f} ms, 99th {1e3 * p99:6.1f}, {ratio:5.1f}× NumPy")
 
     # An exhaustive search is slow, and is run only where the short list missed the right person.
     index.n_threads = None

@@ -291,3 +291,82 @@ static MARKS: LazyLock<[i32; 8 * NEAR]> = LazyLock::new(|| {
         }
     })
 });
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Face, HEIGHT, Scale, WIDTH, describe};
+    use super::*;
+
+    /// The field of a texture of random waves, seen in this pose.
+    fn field_in(pose: Pose, simd: Simd) -> Field {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let waves: [[f32; 3]; 60] =
+            from_fn(|_| [1.6, 1.6, 12.0].map(|size| size * (rng.f32() - 0.5)));
+        let pixel = |at: usize| {
+            let seen = [(at / WIDTH) as f32 - 79.5, (at % WIDTH) as f32 - 63.5];
+            // The point that the pose moves here, by fixed-point iteration.
+            let [y, x] = (0..5).fold(seen, |[y, x], _| {
+                let [down, right] = pose.motion([y / 2.0, x / 2.0]);
+                [seen[0] - 2.0 * down, seen[1] - 2.0 * right]
+            });
+            let sum: f32 = waves
+                .iter()
+                .map(|[a, b, c]| (a * y + b * x + c).sin())
+                .sum();
+            (128.0 + 6.0 * sum) as u8
+        };
+        let pixels: Vec<u8> = (0..HEIGHT * WIDTH).map(pixel).collect();
+        describe(simd, &Face::new(&pixels, WIDTH).unwrap(), Scale::Fine)
+    }
+
+    #[test]
+    fn a_known_pose_is_found_by_every_kernel() {
+        let pose = |shift, zoom, turn| Pose { shift, zoom, turn };
+        for simd in Simd::supported() {
+            let template = Template::of_field(simd, &field_in(Pose::default(), simd));
+            for truth in [pose([-11, 15], 0.0, 0.0), pose([4, -6], 0.1, -0.05)] {
+                assert_eq!(
+                    find_pose(simd, &field_in(truth, simd), &template, 1).0,
+                    truth
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn blocks_follow_a_shift_that_the_pose_missed() {
+        let (simd, shift) = (Simd::active(), [1, -2]);
+        let template = Template::of_field(simd, &field_in(Pose::default(), simd));
+        let field = field_in(
+            Pose {
+                shift,
+                ..Pose::default()
+            },
+            simd,
+        );
+        assert_eq!(
+            fit_blocks(simd, &field, &template, Pose::default()),
+            [shift; BLOCKS]
+        );
+    }
+
+    #[test]
+    fn the_furthest_pose_stays_inside_the_field() {
+        let (simd, field) = (Simd::active(), Field::blank());
+        let template = Template::of_field(simd, &field);
+        for way in [-MAX_SHIFT, MAX_SHIFT] {
+            let pose = Pose {
+                shift: [way; 2],
+                zoom: 0.1,
+                turn: 0.1,
+            };
+            let shifts = fit_blocks(simd, &field, &template, pose);
+            assert!(
+                shifts
+                    .as_flattened()
+                    .iter()
+                    .all(|way| way.abs() <= MAX_SHIFT)
+            );
+        }
+    }
+}

@@ -32,3 +32,26 @@ impl Probe {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Face, HEIGHT, Scale, WIDTH, describe};
+    use super::*;
+
+    #[test]
+    fn mirroring_a_probe_equals_describing_the_mirrored_face() {
+        let (simd, mut rng) = (Simd::active(), fastrand::Rng::with_seed(4));
+        let probe = |pixels: &[u8]| {
+            Probe::new(
+                simd,
+                describe(simd, &Face::new(pixels, WIDTH).unwrap(), Scale::Fine),
+            )
+        };
+        let mut pixels: Vec<u8> = (0..HEIGHT * WIDTH).map(|_| rng.u8(..)).collect();
+        let mirrored = probe(&pixels).mirrored(simd).unmoved;
+        pixels.chunks_mut(WIDTH).for_each(<[u8]>::reverse);
+        let values = |layers: Layers<u8>| layers.into_iter().flatten().flatten().flatten();
+        let mut pairs = values(mirrored).zip(values(probe(&pixels).unmoved));
+        assert!(pairs.all(|(a, b)| a.abs_diff(b) <= 1));
+    }
+}

@@ -6,10 +6,6 @@ use super::{BLOCKS, COLUMNS, TILE_ROWS, TILES, Tiles, block_of, copies};
 use crate::kernel::Simd;
 use crate::kernel::lanes::{LANES, Lanes, high_product};
 
-/// The smoothness of a sharp face.
-const SHARP: f32 = 0.06;
-/// How fast strangers' agreement grows with the smoothness that two faces share.
-const BLUR_GAIN: f32 = 2.7;
 /// The weight of a tile's neighbours: a Gaussian with σ = 0.7 tiles.
 const SIDE: f32 = 0.36;
 /// No tile counts for more, so that a match needs a good part of the face.
@@ -25,9 +21,7 @@ impl Agreement {
     /// A probe's `gathered` cells, and its `smoothness`, against a template.
     #[inline(always)]
     pub fn new(simd: Simd, gathered: &Layers<u8>, smoothness: f32, template: &Template) -> Self {
-        // Two blurred faces agree whoever they are, since blur leaves only what faces share.
-        let blur = greater(lesser(smoothness, template.smoothness()) - SHARP, 0.0);
-        let unit = 1.0 / (FULL_TILE * (1.0 + BLUR_GAIN * blur));
+        let unit = 1.0 / (FULL_TILE * blur_divisor(smoothness, template.smoothness()));
         let products = template.products(simd, gathered);
         let products = products.as_flattened();
         let limits = copies::limits(simd, template, products);
@@ -73,6 +67,14 @@ impl Agreement {
         let total = shares.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         shares.map(|share| share / total)
     }
+}
+
+/// Two blurred faces agree whoever they are, since blur leaves only what faces share. This follows
+/// how strangers' agreement grows with both smoothnesses, from that of a sharp face on.
+#[inline(always)]
+fn blur_divisor(probe: f32, enrolled: f32) -> f32 {
+    let [probe, enrolled] = [probe, enrolled].map(|smoothness| greater(smoothness - 0.05, 0.0));
+    1.0 + 1.3 * lesser(probe, enrolled) + 13.0 * probe * enrolled
 }
 
 /// Averages each tile with its neighbours: chance likenesses are scattered, and a face is not.

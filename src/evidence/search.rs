@@ -1,9 +1,11 @@
 //! Finds the person most like a probe, comparing as few in full as it can.
 
+use std::iter::zip;
+
 use super::alignment::{Pose, find_pose};
 use super::descriptor::{Scale, describe};
 use super::face::Face;
-use super::field::{Layer, Shift};
+use super::field::Layer;
 use super::person::{Comparison, Person};
 use super::probe::Probe;
 use super::quality::Problem;
@@ -38,11 +40,9 @@ impl Ranking {
     }
 }
 
-/// The shifts at which a glance looks.
-const NEARBY: [Shift; 5] = [[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]];
 /// How many people get an estimate, and how many a survey.
 const ESTIMATED: usize = 256;
-const SURVEYED: usize = 128;
+const SURVEYED: usize = 192;
 /// How many of a ranking are compared in full when in doubt.
 const SHORT_LIST: usize = 4;
 /// What a mirror image may score without a discount, and the share of the rest that is taken off.
@@ -86,7 +86,7 @@ impl Search<'_> {
     /// Looks ever harder, and stops as soon as someone is surely the one. Returns an estimate of
     /// everyone's score.
     fn short_list(&mut self, everyone: &[usize]) -> Vec<f32> {
-        let nearby = self.glance(everyone, Pose::default());
+        let nearby = self.glance(everyone, Pose::default(), 1);
         self.compare(leaders(&nearby));
         let likely = highest(&nearby, ESTIMATED);
         let estimates = self.estimate(&likely);
@@ -106,25 +106,29 @@ impl Search<'_> {
         if everyone.len() <= SURVEYED {
             self.survey(everyone);
         } else {
-            let realigned = self.glance(everyone, self.common_pose());
+            let realigned = self.glance(everyone, self.common_pose(), 3);
             self.compare(leaders(&realigned));
             if !self.is_sure() {
-                self.survey(&highest(&realigned, SURVEYED));
-            }
-            if !self.is_sure() {
-                self.survey(&likely[..SURVEYED / 2]);
+                let either: Vec<f32> = zip(realigned, nearby).map(|(a, b)| a.max(b)).collect();
+                self.survey(&highest(&either, SURVEYED));
             }
         }
         estimates
     }
 
-    /// A rough likeness at the best of a few small shifts from `pose`. It reads a third of each
-    /// template, since with many people memory is what takes the time.
-    fn glance(&self, everyone: &[usize], pose: Pose) -> Vec<f32> {
-        let mut shifted: [[Layer<u8>; TILE_CELLS]; NEARBY.len()] = [[[[[0; 2]; _]; _]; _]; _];
-        for (layers, nudge) in shifted.iter_mut().zip(NEARBY) {
-            let shifts = pose.shifts().map(|[y, x]| [y + nudge[0], x + nudge[1]]);
-            self.probe.field.gather(&shifts, layers);
+    /// A rough likeness at the best of every second shift within `reach` of `pose`. It reads a
+    /// third of each template, since with many people memory is what takes the time.
+    fn glance(&self, everyone: &[usize], pose: Pose, reach: i32) -> Vec<f32> {
+        let mut shifted: Vec<[Layer<u8>; TILE_CELLS]> = Vec::new();
+        for down in -reach..=reach {
+            for right in (-reach..=reach).filter(|right| (down + right) % 2 == 0) {
+                let shift = [pose.shift[0] + down, pose.shift[1] + right];
+                let mut layers = [[[[0; 2]; _]; _]; _];
+                self.probe
+                    .field
+                    .gather(&Pose { shift, ..pose }.shifts(), &mut layers);
+                shifted.push(layers);
+            }
         }
         self.for_each(
             everyone,
@@ -192,8 +196,11 @@ impl Search<'_> {
         // Many stand out if many wear what the probe wears, and they must not crowd out the rest.
         let usual = order.get(order.len() * 3 / 4).map_or(0.0, |&at| votes[at]);
         let outstanding = order.partition_point(|&at| votes[at] > 1.6 * usual);
-        let chosen = order.iter().take(outstanding + SHORT_LIST);
-        self.compare(chosen.map(|&at| places[at]).collect());
+        for count in [outstanding + SHORT_LIST, outstanding + 3 * SHORT_LIST] {
+            if !self.is_sure() {
+                self.compare(order.iter().take(count).map(|&at| places[at]).collect());
+            }
+        }
     }
 
     /// `measure` of each of these people, in tasks of `batch`.
