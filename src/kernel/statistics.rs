@@ -2,6 +2,7 @@
 
 use std::array;
 use std::iter::zip;
+use std::mem;
 use std::sync::LazyLock;
 
 use super::Simd;
@@ -55,24 +56,26 @@ pub fn squared_error(simd: Simd, pixels: &[u8], reference: &[f32]) -> f64 {
 
 /// The entropy in bits of the histogram of `pixels`. It is exactly zero for a flat block.
 pub fn entropy(pixels: &[u8]) -> f64 {
-    static LOGS: LazyLock<[f64; 1024]> =
-        LazyLock::new(|| array::from_fn(|count| (count.max(1) as f64).log2()));
-    let logs = &*LOGS;
-    let log = |count: usize| {
-        logs.get(count)
-            .copied()
-            .unwrap_or_else(|| (count as f64).log2())
-    };
-    let (size, log_size) = (pixels.len() as f64, log(pixels.len()));
+    // It is (n log n − Σ c log c) / n, for n pixels and the counts c of their levels. The terms of
+    // counts below `RARE` are looked up. The others find a zero there, and are added afterwards.
+    const RARE: u32 = 2047;
+    fn term(count: u32) -> f64 {
+        f64::from(count) * f64::from(count.max(1)).log2()
+    }
+    static TERMS: LazyLock<[f64; RARE as usize + 1]> =
+        LazyLock::new(|| array::from_fn(|count| term(count as u32 % RARE)));
+    let (terms, size) = (&*TERMS, pixels.len() as u32);
+    let listed = |count: u32| terms[count.min(RARE) as usize];
+    let entropy = |sum: f64| (term(size) - sum) / f64::from(size);
 
-    // The entropy is the mean surprise of a pixel. A small block has fewer pixels than levels.
+    // A small block has fewer pixels than levels. Each level's count is taken at its first pixel.
     if pixels.len() < 256 {
         let mut counts = [0_u8; 256];
         pixels
             .iter()
             .for_each(|&pixel| counts[usize::from(pixel)] += 1);
-        let surprise = |&pixel: &u8| log_size - log(counts[usize::from(pixel)].into());
-        return pixels.iter().map(surprise).sum::<f64>() / size;
+        let first = |&pixel: &u8| listed(mem::take(&mut counts[usize::from(pixel)]).into());
+        return entropy(pixels.iter().map(first).sum());
     }
     // Neighbours are often equal. Counting them apart keeps each from waiting for the last.
     let mut tables = [[0_u32; 256]; 4];
@@ -85,18 +88,20 @@ pub fn entropy(pixels: &[u8]) -> f64 {
     let counts: [u32; 256] = array::from_fn(|level| tables.iter().map(|table| table[level]).sum());
     let mut sums = [0.0; 4];
     for counts in counts.as_chunks::<4>().0 {
-        for (sum, &count) in zip(&mut sums, counts) {
-            *sum += f64::from(count) * (log_size - log(count as usize));
-        }
+        zip(&mut sums, counts).for_each(|(sum, &count)| *sum += listed(count));
     }
-    sums.iter().sum::<f64>() / size
+    if counts.iter().fold(0, |all, count| all | count) >= RARE {
+        let rare = counts.into_iter().filter(|&count| count >= RARE);
+        sums[0] += rare.map(term).sum::<f64>();
+    }
+    entropy(sums.iter().sum())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const SIZES: [usize; 7] = [1, 31, 33, 255, 256, 2051, 70_000];
+    const SIZES: [usize; 9] = [1, 31, 33, 255, 256, 2046, 2047, 2051, 70_000];
 
     #[test]
     fn sums_match_naive_loops() {
