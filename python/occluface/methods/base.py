@@ -34,8 +34,8 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The label of each face."""
-        winners = self._in_chunks(lambda faces: self._scores(faces).argmax(axis=1), X)
-        return np.take(self.classes_, winners)
+        winners = self._in_chunks(self._winners, X)
+        return self.classes_.take(winners)
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """`person_scores`, but for two people the second's lead, as scikit-learn expects."""
@@ -45,6 +45,11 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _scores(self, faces: Faces) -> NDArray[np.float64]:
         """`person_scores` of one chunk."""
+
+    def _winners(self, faces: Faces) -> NDArray[np.intp]:
+        """The place of each face's highest score. A subclass may know a faster way to it."""
+        winners: NDArray[np.intp] = self._scores(faces).argmax(axis=1)
+        return winners
 
     @abstractmethod
     def _chunk_size(self) -> int:

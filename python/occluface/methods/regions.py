@@ -131,6 +131,12 @@ class RegionClassifier(FaceClassifier):
         np.add.at(scores, (np.arange(len(faces))[:, None], distances.argmin(axis=2)), 1 + bonuses)
         return scores
 
+    def _winners(self, faces: Faces) -> NDArray[np.intp]:
+        # The first region whose choice has the most votes.
+        votes = self._votes(faces)
+        support = (votes[:, :, None] == votes[:, None]).sum(axis=2)
+        return votes[np.arange(len(votes)), support.argmax(axis=1)]
+
     def _votes(self, faces: Faces) -> NDArray[np.intp]:
         votes: NDArray[np.intp] = self._distances(faces).argmin(axis=2)
         return votes
