@@ -67,6 +67,26 @@ impl Eigen {
     }
 }
 
+/// G⁺·`right`, for a Gram matrix G.
+///
+/// Where G is far from singular, every eigenvalue would be kept, and a triangular factor gives the
+/// same result several times as fast.
+pub fn solve(gram: Array2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+    const WELL_CONDITIONED: f64 = 1e10;
+    let apply = |t: &Array2<f64>, right: ArrayView2<f64>| t.t().dot(&t.dot(&right));
+    let t = triangular::inverse_cholesky_by_halves(gram.view());
+    // This is at least the condition number, or else NaN.
+    if gram.diag().sum() * t.fold(0.0, |sum, value| sum + value * value) < WELL_CONDITIONED {
+        let rough = apply(&t, right);
+        let residual = &right - gram.dot(&rough);
+        return Ok(rough + apply(&t, residual.view()));
+    }
+    Ok(apply(
+        &Eigen::new(gram)?.above_noise(0.0).whitening(),
+        right,
+    ))
+}
+
 /// The product of `rows` with its transpose. Only one half is multiplied.
 pub fn gram(rows: ArrayView2<f64>) -> Array2<f64> {
     const BAND: usize = 96;

@@ -1,8 +1,10 @@
-//! Householder triangularisation, which halves the cost of applying a matrix to take a norm.
+//! Triangular factors, which halve the cost of applying a matrix to take a norm.
 
 use std::iter::zip;
 
-use ndarray::{ArrayView2, aview1};
+use ndarray::{Array2, ArrayView2, aview1, s};
+
+use super::gram;
 
 /// One column of a triangular matrix R.
 pub struct Column {
@@ -52,11 +54,62 @@ pub fn triangularize(matrix: ArrayView2<f64>) -> Vec<Column> {
     columns
 }
 
+/// An upper-triangular T with TGTᵀ = I, for a positive definite G.
+pub fn inverse_cholesky(gram: ArrayView2<f64>) -> Array2<f64> {
+    let size = gram.nrows();
+    let mut matrix = gram.as_standard_layout().into_owned();
+    let mut rows = matrix.as_slice_mut().expect("a new array");
+    // Elimination from the last row up. T takes over each column that G is done with.
+    for last in (0..size).rev() {
+        let pivot = rows.split_off_mut(last * size..).expect("a square");
+        let scale = pivot[last].sqrt().recip();
+        pivot[last] = 1.0;
+        pivot.iter_mut().for_each(|value| *value *= scale);
+        for (row, along) in zip(rows.chunks_exact_mut(size), &*pivot) {
+            row[last] = 0.0;
+            zip(row, &*pivot).for_each(|(value, pivot)| *value -= along * pivot);
+        }
+        pivot[..last].fill(0.0);
+    }
+    matrix
+}
+
+/// [`inverse_cholesky`] by matrix products. It is faster for a large G, and loses more digits.
+pub fn inverse_cholesky_by_halves(matrix: ArrayView2<f64>) -> Array2<f64> {
+    if matrix.nrows() <= 48 {
+        return inverse_cholesky(matrix);
+    }
+    let half = matrix.nrows() / 2;
+    let lower = inverse_cholesky_by_halves(matrix.slice(s![half.., half..]));
+    let along = matrix.slice(s![..half, half..]).dot(&lower.t());
+    let rest = &matrix.slice(s![..half, ..half]) - gram(along.view());
+    let upper = inverse_cholesky_by_halves(rest.view());
+    let mut t = Array2::zeros(matrix.dim());
+    t.slice_mut(s![..half, half..])
+        .assign(&-upper.dot(&along).dot(&lower));
+    t.slice_mut(s![..half, ..half]).assign(&upper);
+    t.slice_mut(s![half.., half..]).assign(&lower);
+    t
+}
+
 #[cfg(test)]
 mod tests {
     use ndarray::{Array1, array};
 
     use super::*;
+
+    #[test]
+    fn inverse_factors_whiten() {
+        let mut rng = fastrand::Rng::with_seed(10);
+        for size in [0, 1, 48, 101] {
+            let matrix = gram(Array2::from_shape_simple_fn((size, 200), || rng.f64()).view());
+            for invert in [inverse_cholesky, inverse_cholesky_by_halves] {
+                let t = invert(matrix.view());
+                let error = t.dot(&matrix).dot(&t.t()) - Array2::<f64>::eye(size);
+                assert!(error.abs().sum() < 1e-9);
+            }
+        }
+    }
 
     #[test]
     fn norms_are_kept() {

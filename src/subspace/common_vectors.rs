@@ -17,7 +17,7 @@ use crate::kernel::Simd;
 use crate::kernel::floats::{Measure, Vectors};
 use crate::kernel::products::{Kernel, PixelRows, StoredRows};
 use crate::kernel::projection::Projection;
-use crate::linalg::{Eigen, gram};
+use crate::linalg::{Eigen, gram, solve};
 use crate::threads::Cancel;
 
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -82,7 +82,7 @@ impl CommonVectors {
 }
 
 /// Takes from each row x of `centred`, which is `firsts` less their mean, its part in the range of
-/// the within-class scatter: DᵀTᵀT·Dx, where the rows of D are the differences and T whitens DDᵀ.
+/// the within-class scatter: Dᵀ(DDᵀ)⁺Dx, where the rows of D are the differences.
 fn remove_within_class_part(
     faces: Faces,
     people: &[Vec<usize>],
@@ -98,20 +98,23 @@ fn remove_within_class_part(
         pairs.extend((first + 1..first + own.len()).map(|later| (later, first)));
         images.extend(own);
     }
-    let (later, first): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-    let subtract = |rows: Array2<f64>| rows.select(Axis(0), &later) - rows.select(Axis(0), &first);
 
     let rows = faces.gather(&images, block);
     let stored = StoredRows::new(Kernel::active(), &rows);
-    let scatter = subtract(subtract(stored.gram(&rows)).reversed_axes());
-    let mut with_firsts = subtract(stored.products(firsts));
+    let (gram, products) = (stored.gram(&rows), stored.products(firsts));
+    let scatter = Array2::from_shape_fn((pairs.len(), pairs.len()), |(i, j)| {
+        let ((a, b), (c, d)) = (pairs[i], pairs[j]);
+        gram[[a, c]] - gram[[a, d]] - gram[[b, c]] + gram[[b, d]]
+    });
+    let mut with_firsts = Array2::from_shape_fn((pairs.len(), people.len()), |(i, person)| {
+        products[[pairs[i].0, person]] - products[[pairs[i].1, person]]
+    });
     with_firsts -= &with_firsts
         .mean_axis(Axis(1))
         .expect("at least one person")
         .insert_axis(Axis(1));
     cancel.check()?;
-    let whitening = Eigen::new(scatter)?.above_noise(0.0).whitening();
-    let weights = whitening.t().dot(&whitening.dot(&with_firsts));
+    let weights = solve(scatter, with_firsts.view())?;
 
     // D in `f64` is eight times the size of the images, so it is formed a few columns at a time.
     const COLUMNS: usize = 256;
