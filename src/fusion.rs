@@ -86,8 +86,9 @@ fn has_a_say(row: &[f64], floor: f64) -> Result<bool, BadDistance> {
 }
 
 impl Total {
+    /// Totals `rows`, each of which has a distance for each person.
     #[inline(always)]
-    fn fill(self, rows: &[&[f64]], floor: f64, out: &mut [f64]) {
+    pub fn fill(self, rows: &[&[f64]], floor: f64, out: &mut [f64]) {
         out.fill(0.0);
         match self {
             Self::Min if rows.is_empty() => {}

@@ -12,6 +12,7 @@ from occluface.drawing import draw_faces
 from occluface.evaluation import load_orl
 from occluface.methods.fusion import RULES
 from occluface.methods.modular import METHODS
+from pictures import KINDS, mixed_pictures
 
 
 @pytest.fixture(scope="module")
@@ -52,18 +53,6 @@ def test_a_whole_large_image_at_full_range_matches_the_textbook(method):
     assert_textbook(method, (1, 1), images[:6], np.array([0, 0, 1, 1, 1, 2]), images[5:])
 
 
-KINDS = {
-    "noise": lambda rng, shape: rng.integers(0, 256, shape),
-    "extremes": lambda rng, shape: 255 * rng.integers(0, 2, shape),
-    "flat": lambda rng, shape: np.full(shape, rng.integers(0, 256)),
-    "black": lambda rng, shape: np.zeros(shape),
-    "nearly white": lambda rng, shape: 255 - (rng.random(shape) < 0.1),
-    "half white": lambda rng, shape: np.vstack(
-        [np.full((8, shape[1]), 255), rng.integers(0, 256, (shape[0] - 8, shape[1]))]
-    ),
-}
-
-
 @pytest.mark.parametrize("method", METHODS)
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
@@ -76,12 +65,7 @@ KINDS = {
 )
 def test_degenerate_galleries_match_the_textbook(method, seed, counts, kinds, shape, grid, probes):
     rng = np.random.default_rng(seed)
-    images = [KINDS["noise"](rng, shape)]
-    for kind in rng.choice(kinds, sum(counts) + probes - 1):
-        images.append(
-            images[rng.integers(len(images))] if kind == "duplicate" else KINDS[kind](rng, shape)
-        )
-    images = rng.permutation(np.array(images).astype(np.uint8))
+    images = mixed_pictures(rng, kinds, sum(counts) + probes, shape)
     labels = rng.permutation(np.repeat(np.arange(len(counts)), counts))
     assert_textbook(method, grid, images[probes:], labels, images[:probes])
 

@@ -33,6 +33,9 @@ class ModularModel:
     def distances(
         self, faces: _Faces, wanted: NDArray[np.bool], n_threads: int | None
     ) -> _Floats: ...
+    def winners(
+        self, faces: _Faces, kept: NDArray[np.bool], rule: str, floor: float, n_threads: int | None
+    ) -> NDArray[np.intp] | None: ...
 
 @final
 class RegionModel:

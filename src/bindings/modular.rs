@@ -1,6 +1,6 @@
 //! Bindings of Koc's method.
 
-use numpy::{IntoPyArray, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -10,6 +10,7 @@ use crate::faces::Block;
 use crate::fusion::{self, Total};
 use crate::selection;
 use crate::subspace::modular::{Method, Modular};
+use crate::subspace::search::Rule;
 use crate::threads::Threads;
 
 #[pyclass(frozen, module = "occluface._core")]
@@ -63,6 +64,26 @@ impl ModularModel {
             self.0.distances(faces, wanted, n_threads, out);
             Ok(())
         })
+    }
+
+    /// −1 stands for a probe that is left undecided.
+    fn winners<'py>(
+        &self,
+        faces: PyReadonlyArray3<'py, u8>,
+        kept: PyReadonlyArray2<bool>,
+        rule: &str,
+        floor: f64,
+        n_threads: Threads,
+    ) -> PyResult<Option<Bound<'py, PyArray1<isize>>>> {
+        let rule = match rule {
+            "sum" => Rule::Sum,
+            "product" => Rule::Product,
+            _ => return Ok(None),
+        };
+        let (py, faces, kept) = (faces.py(), convert::faces(&faces)?, kept.as_array());
+        let winners = py.detach(|| self.0.winners(faces, kept, rule, floor, n_threads));
+        let number = |winner: Option<usize>| winner.map_or(-1, usize::cast_signed);
+        Ok(winners.map(|winners| PyArray1::from_iter(py, winners.into_iter().map(number))))
     }
 }
 

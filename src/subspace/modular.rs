@@ -5,7 +5,9 @@ use std::iter::zip;
 use borsh::{BorshDeserialize, BorshSerialize};
 use ndarray::{ArrayView2, ArrayViewMut3, Axis};
 
+use super::bounds::Bounds;
 use super::common_vectors::CommonVectors;
+use super::search::{Rule, Search};
 use super::spans::Spans;
 use crate::error::Result;
 use crate::faces::{Block, Faces};
@@ -31,15 +33,22 @@ pub struct Modular {
 /// One block's model of a run of people.
 #[derive(BorshSerialize, BorshDeserialize)]
 enum Part {
-    Spans(Spans),
+    Spans(Spans, Option<Bounds>),
     CommonVectors(CommonVectors),
 }
 
 impl Part {
     fn people(&self) -> usize {
         match self {
-            Self::Spans(spans) => spans.people(),
+            Self::Spans(spans, _) => spans.people(),
             Self::CommonVectors(vectors) => vectors.people(),
+        }
+    }
+
+    fn bounded(&self) -> Option<(&Spans, &Bounds)> {
+        match self {
+            Self::Spans(spans, Some(bounds)) => Some((spans, bounds)),
+            _ => None,
         }
     }
 }
@@ -60,11 +69,17 @@ impl Modular {
         let tasks = blocks
             .iter()
             .flat_map(|&block| runs.iter().map(move |&people| (block, people)));
-        let fit = |(block, people)| {
+        let bounded = can_search() && Bounds::pay(people, blocks[0]);
+        let fit = |(block, people): (Block, &[Vec<usize>])| {
             cancel.check()?;
             Ok(match method {
-                Method::Lrc => Part::Spans(Spans::fit(faces, people, block, false, cancel)?),
-                Method::Cva => Part::Spans(Spans::fit(faces, people, block, true, cancel)?),
+                Method::Lrc | Method::Cva => {
+                    let affine = method == Method::Cva;
+                    let people = Vec::from_iter(people.iter().map(|own| faces.gather(own, block)));
+                    let spans = Spans::fit(&people, affine, cancel)?;
+                    let bounds = bounded.then(|| Bounds::fit(&people, block, affine, &spans));
+                    Part::Spans(spans, bounds)
+                }
                 Method::Dcva => {
                     Part::CommonVectors(CommonVectors::fit(faces, people, block, cancel)?)
                 }
@@ -142,12 +157,60 @@ impl Modular {
             threads.map(tasks, |(block, part, numbers, mut out)| {
                 let probes = probes.gather(&numbers, block);
                 match part {
-                    Part::Spans(spans) => spans.distances(&probes, &mut out),
+                    Part::Spans(spans, _) => spans.distances(&probes, &mut out),
                     Part::CommonVectors(vectors) => vectors.distances(&probes, &mut out),
                 }
             })
         });
     }
+
+    /// Each probe's winner under `rule`, over the blocks that it `kept`, as far as bounds can tell:
+    /// see [`Search::winners`]. `None` if they would not be faster than [`Modular::distances`].
+    pub fn winners(
+        &self,
+        probes: Faces,
+        kept: ArrayView2<bool>,
+        rule: Rule,
+        floor: f64,
+        threads: Threads,
+    ) -> Option<Vec<Option<usize>>> {
+        assert_eq!(kept.dim(), (probes.count, self.blocks.len()));
+        // A probe is searched on one thread, whereas all threads can share its distances.
+        if !can_search() || threads.count() > 4 * probes.count {
+            return None;
+        }
+        let blocks = zip(&self.blocks, self.parts_by_block()).map(|(&block, parts)| {
+            Some((
+                block,
+                parts.iter().map(Part::bounded).collect::<Option<_>>()?,
+            ))
+        });
+        let search = Search {
+            blocks: blocks.collect::<Option<_>>()?,
+            people: self.people(),
+            rule,
+            floor,
+        };
+        let threads = threads.for_work(probes.count * self.products / 128);
+        // A task holds a copy of its probes.
+        let most = ((12 << 20) / (probes.height * probes.width)).clamp(8, 256);
+        let tasks = probes
+            .count
+            .div_ceil(most)
+            .next_multiple_of(threads.count());
+        let numbers: Vec<_> = (0..probes.count).collect();
+        let tasks = numbers.chunks(probes.count.div_ceil(tasks));
+        Some(
+            threads
+                .map(tasks, |numbers| search.winners(probes, kept, numbers))
+                .concat(),
+        )
+    }
+}
+
+/// The library's kernel cannot multiply by one person's images alone.
+fn can_search() -> bool {
+    Kernel::active() != Kernel::Library
 }
 
 /// Runs of people with about equally many images. Each run gathers the probes anew, so they are as

@@ -11,7 +11,7 @@ from occluface import _core
 from occluface.errors import ImageError
 from occluface.methods.base import FaceClassifier, Faces, by_chunks
 from occluface.methods.fitting import run_fit
-from occluface.methods.fusion import RULES, fuse
+from occluface.methods.fusion import FLOOR, RULES, fuse
 from occluface.methods.parameters import as_mask, check_choice
 from occluface.methods.partition import Partition
 from occluface.methods.selection import Coefficients, select
@@ -119,7 +119,20 @@ class ModularClassifier(FaceClassifier):
         return select(self._in_chunks(self._statistics, X))
 
     def _scores(self, faces: Faces) -> NDArray[np.float64]:
+        return self._fused(faces, self._kept(faces))
+
+    def _winners(self, faces: Faces) -> NDArray[np.intp]:
+        check_choice("fusion", self.fusion, RULES)
         kept = self._kept(faces)
+        # Bounds on the distances settle most probes. The others need everyone's score.
+        winners = self._model.winners(faces, kept, self.fusion, FLOOR, self.n_threads)
+        if winners is None or (undecided := winners < 0).all():
+            return np.asarray(self._fused(faces, kept).argmax(axis=1))
+        if undecided.any():
+            winners[undecided] = self._fused(faces[undecided], kept[undecided]).argmax(axis=1)
+        return winners
+
+    def _fused(self, faces: Faces, kept: NDArray[np.bool]) -> NDArray[np.float64]:
         distances = self._model.distances(faces, kept, self.n_threads)
         return fuse(distances, kept, self.fusion, n_threads=self.n_threads)
 

@@ -11,9 +11,12 @@
 use std::arch::x86_64::*;
 use std::array;
 use std::iter::zip;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::TILE;
-use super::rows::STEP;
+use super::bins::{self, Step};
+use super::rows::{SLAB, STEP};
 
 /// How far ahead of its loads the kernel prefetches a stored row, in bytes.
 const LOOKAHEAD: usize = 1024;
@@ -87,18 +90,24 @@ pub fn add_products(stored: &[u8], pair_sums: &[i32], probes: &[&[u8]], out: &mu
 #[target_feature(enable = "avx2")]
 fn add_tile<const N: usize>(stored: &[u8], pair_sums: &[i32], probes: &[&[u8]], out: &mut [f64]) {
     let width = probes[0].len();
-    let probe_pairs: [i32; N] = array::from_fn(|probe| pair_sum(probes[probe]));
-    let mut steps = vec![[[_mm256_setzero_si256(); 2]; N]; width / STEP];
-    for (probe, pixels) in probes.iter().enumerate() {
-        for (step, pixels) in zip(&mut steps, pixels.as_chunks().0) {
-            step[probe] = split(pixels);
+    // On the stack and not cleared: against one person's few rows, either would cost as much as they.
+    let mut steps = [MaybeUninit::<[Halves; N]>::uninit(); SLAB / STEP];
+    let steps = &mut steps[..width / STEP];
+    let probes: [_; N] = array::from_fn(|probe| &probes[probe].as_chunks().0[..steps.len()]);
+    let mut probe_pairs = [_mm256_setzero_si256(); N];
+    for (index, step) in steps.iter_mut().enumerate() {
+        let step = step.write(array::from_fn(|probe| split(&probes[probe][index])));
+        for (sum, [even, odd]) in zip(&mut probe_pairs, step) {
+            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(*even, *odd));
         }
     }
+    // SAFETY: the loop has written every step.
+    let (steps, probe_pairs) = (unsafe { steps.assume_init_ref() }, totals(probe_pairs));
 
     let out = out.as_chunks_mut::<N>().0;
     for ((row, row_pairs), out) in zip(stored.chunks_exact(width), pair_sums).zip(out) {
         let mut sums = [_mm256_setzero_si256(); N];
-        for (pixels, step) in zip(row.as_chunks().0, &steps) {
+        for (pixels, step) in zip(row.as_chunks().0, steps) {
             _mm_prefetch::<_MM_HINT_T0>(pixels.as_ptr().wrapping_add(LOOKAHEAD).cast());
             let [even, odd] = split(pixels);
             for (sum, [probe_even, probe_odd]) in zip(&mut sums, step) {
@@ -110,6 +119,50 @@ fn add_tile<const N: usize>(stored: &[u8], pair_sums: &[i32], probes: &[&[u8]], 
         let sums = totals(sums);
         for probe in 0..N {
             out[probe] += f64::from(sums[probe] - probe_pairs[probe] - row_pairs);
+        }
+    }
+}
+
+/// As [`add_products`], for the stretch `slab` of rows of bins. `stored` is cut to it already.
+#[target_feature(enable = "avx2")]
+pub fn add_bin_products<'a>(
+    stored: impl Iterator<Item = &'a [Step]>,
+    probes: &[&[Step]],
+    slab: Range<usize>,
+    out: &mut [f64],
+) {
+    match probes.len() {
+        1 => add_bin_tile::<1>(stored, probes, slab, out),
+        2..=4 => add_bin_tile::<4>(stored, probes, slab, out),
+        _ => add_bin_tile::<TILE>(stored, probes, slab, out),
+    }
+}
+
+/// With fewer than `N` probes, the last is repeated.
+#[target_feature(enable = "avx2")]
+fn add_bin_tile<'a, const N: usize>(
+    stored: impl Iterator<Item = &'a [Step]>,
+    probes: &[&[Step]],
+    slab: Range<usize>,
+    out: &mut [f64],
+) {
+    // SAFETY: the load reads the 32 bytes of `bins`, and needs no alignment.
+    let load = |bins: &Step| unsafe { _mm256_loadu_si256(bins.as_ptr().cast()) };
+    let mut steps = [[_mm256_setzero_si256(); N]; bins::SLAB];
+    for (step, index) in zip(&mut steps, slab) {
+        *step = array::from_fn(|probe| load(&probes[probe.min(probes.len() - 1)][index]));
+    }
+    for (row, out) in zip(stored, out.chunks_exact_mut(probes.len())) {
+        let mut sums = [_mm256_setzero_si256(); N];
+        for (bins, step) in zip(row, &steps) {
+            for (sum, probe) in zip(&mut sums, step) {
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(load(bins), *probe));
+            }
+        }
+        let sums = totals(sums).map(|sum| f64::from(sum.cast_unsigned()));
+        match <&mut [f64; N]>::try_from(&mut *out) {
+            Ok(out) => *out = array::from_fn(|probe| out[probe] + sums[probe]),
+            Err(_) => zip(out, sums).for_each(|(out, sum)| *out += sum),
         }
     }
 }

@@ -5,6 +5,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod bins;
 mod library;
 mod portable;
 mod rows;
@@ -12,10 +13,12 @@ mod rows;
 use std::borrow::Cow;
 use std::io;
 use std::iter::zip;
+use std::ops::Range;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use ndarray::{Array2, Axis};
 
+pub use bins::BinRows;
 pub use rows::PixelRows;
 
 use super::{Level, Simd};
@@ -81,6 +84,19 @@ impl Slab {
         }
     }
 
+    /// Adds the product of the `i`th of `some` rows and probe `j` to `out[i * probes.len() + j]`.
+    fn add_products(&self, some: Range<usize>, probes: &[&[u8]], out: &mut [f64]) {
+        let pixels = some.start * probes[0].len()..some.end * probes[0].len();
+        match self {
+            // SAFETY: only `Slab::new` makes this variant, and only if the CPU has AVX2.
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 { rows, pair_sums } => unsafe {
+                avx2::add_products(&rows[pixels], &pair_sums[some], probes, out)
+            },
+            _ => portable::add_products(&self.rows()[pixels], probes, out),
+        }
+    }
+
     fn rows(&self) -> Cow<'_, [u8]> {
         match self {
             Self::Portable(rows) => rows.into(),
@@ -100,15 +116,22 @@ pub struct StoredRows {
 
 impl StoredRows {
     pub fn new(kernel: Kernel, rows: &PixelRows) -> Self {
+        Self::from_rows(kernel, &Vec::from_iter(rows.iter()), rows.stride)
+    }
+
+    /// From rows of any [`PixelRows`] that are `stride` long with their padding.
+    pub fn from_rows(kernel: Kernel, rows: &[&[u8]], stride: usize) -> Self {
         // The library cannot pack an empty matrix.
-        let slabs = rows.slabs().filter(|_| rows.count() > 0).map(|slab| {
-            let pixels = rows.slab(slab.clone()).collect::<Vec<_>>().concat();
-            Slab::new(kernel, pixels, slab.len())
-        });
+        let slabs = rows::slabs(stride)
+            .filter(|_| !rows.is_empty())
+            .map(|slab| {
+                let stretches: Vec<_> = rows.iter().map(|row| &row[slab.clone()]).collect();
+                Slab::new(kernel, stretches.concat(), slab.len())
+            });
         Self {
             slabs: slabs.collect(),
-            count: rows.count(),
-            stride: rows.stride,
+            count: rows.len(),
+            stride,
         }
     }
 
@@ -132,11 +155,17 @@ impl StoredRows {
     /// The products of `rows`, which are the stored rows, with each other. The result is
     /// symmetric, so only half is multiplied.
     pub fn gram(&self, rows: &PixelRows) -> Array2<f64> {
-        let tiles = self.tiles(rows, |end| end);
-        Array2::from_shape_fn((self.count, self.count), |(i, j)| {
-            let (row, probe) = (i.min(j), i.max(j));
-            tiles[probe / TILE][[row, probe % TILE]]
-        })
+        symmetric(self.count, &self.tiles(rows, |end| end))
+    }
+
+    /// Adds to `out`, of shape (rows, probes), the products of some stored rows with at most [`TILE`]
+    /// rows of a [`PixelRows`]. The library's layout has to be unpacked for this, which is slow.
+    pub fn add_some_products(&self, rows: Range<usize>, probes: &[&[u8]], out: &mut [f64]) {
+        for (slab, range) in zip(&self.slabs, rows::slabs(self.stride)) {
+            let mut views = [&[][..]; TILE];
+            zip(&mut views, probes).for_each(|(view, probe)| *view = &probe[range.clone()]);
+            slab.add_products(rows.clone(), &views[..probes.len()], out);
+        }
     }
 
     /// The tile whose probes stop before `end` is multiplied with the first `height(end)` rows.
@@ -147,25 +176,17 @@ impl StoredRows {
             Array2::zeros((height(end), end - first))
         };
         let mut tiles: Vec<_> = (0..probes.count()).step_by(TILE).map(tile).collect();
-        for (slab, range) in zip(&self.slabs, probes.slabs()) {
+        for (slab, range) in zip(&self.slabs, rows::slabs(self.stride)) {
             let views: Vec<&[u8]> = probes.slab(range.clone()).collect();
-            let outs = tiles
-                .iter_mut()
-                .map(|tile| tile.as_slice_mut().expect("a new array"));
-            let by_tile = zip(views.chunks(TILE), outs);
             match slab {
-                Slab::Portable(rows) => {
-                    by_tile.for_each(|(probes, out)| portable::add_products(rows, probes, out))
-                }
-                #[cfg(target_arch = "x86_64")]
-                Slab::Avx2 { rows, pair_sums } => by_tile.for_each(|(probes, out)| {
-                    // SAFETY: only `Slab::new` makes this variant, and only if the CPU has AVX2.
-                    unsafe { avx2::add_products(rows, pair_sums, probes, out) }
-                }),
                 Slab::Library(_) if views.is_empty() => {}
                 Slab::Library(packed) => {
                     packed.add_products(&probes.data[range.start..], self.stride, &mut tiles)
                 }
+                _ => zip(views.chunks(TILE), &mut tiles).for_each(|(probes, tile)| {
+                    let (rows, out) = (0..tile.nrows(), tile.as_slice_mut());
+                    slab.add_products(rows, probes, out.expect("a new array"))
+                }),
             }
         }
         tiles
@@ -173,13 +194,21 @@ impl StoredRows {
 
     fn unpack(&self) -> PixelRows {
         let mut rows = PixelRows::zeros(self.count, self.stride);
-        for (slab, range) in zip(&self.slabs, rows.slabs()) {
+        for (slab, range) in zip(&self.slabs, rows::slabs(self.stride)) {
             for (pixels, row) in zip(slab.rows().chunks(range.len()), rows.iter_mut()) {
                 row[range.clone()].copy_from_slice(pixels);
             }
         }
         rows
     }
+}
+
+/// The symmetric matrix whose upper half is in `tiles`.
+fn symmetric(size: usize, tiles: &[Array2<f64>]) -> Array2<f64> {
+    Array2::from_shape_fn((size, size), |(i, j)| {
+        let (row, probe) = (i.min(j), i.max(j));
+        tiles[probe / TILE][[row, probe % TILE]]
+    })
 }
 
 /// Serialised as plain rows, so that another CPU can lay them out for its own kernel.
@@ -262,6 +291,18 @@ mod tests {
             let rows = filled(2 * TILE + 3, 40, || rng.u8(range.clone()));
             let stored = StoredRows::new(kernel, &rows);
             assert_eq!(stored.gram(&rows), stored.products(&rows), "{kernel:?}");
+        }
+    }
+
+    #[test]
+    fn some_products_are_part_of_the_whole() {
+        let mut rng = fastrand::Rng::with_seed(9);
+        for (kernel, range) in kernels() {
+            let rows = filled(7, SLAB + 7, || rng.u8(range.clone()));
+            let stored = StoredRows::new(kernel, &rows);
+            let (probes, mut some) = (Vec::from_iter(rows.iter().skip(4)), Array2::zeros((3, 3)));
+            stored.add_some_products(2..5, &probes, some.as_slice_mut().unwrap());
+            assert_eq!(some, stored.products(&rows).slice(ndarray::s![2..5, 4..]));
         }
     }
 

@@ -49,21 +49,20 @@ impl PixelRows {
         self.iter().map(|row| sum_of_squares(simd, row)).collect()
     }
 
-    /// Equal stretches of at most [`SLAB`] pixels that make up a row.
-    pub(super) fn slabs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let stride = self.stride;
-        let width = stride
-            .div_ceil(stride.div_ceil(SLAB))
-            .next_multiple_of(STEP);
-        (0..stride)
-            .step_by(width)
-            .map(move |start| start..stride.min(start + width))
-    }
-
     /// The stretch `slab` of every row.
     pub(super) fn slab(&self, slab: Range<usize>) -> impl Iterator<Item = &[u8]> + Clone {
         self.data
             .chunks_exact(self.stride)
             .map(move |row| &row[slab.clone()])
     }
+}
+
+/// Equal stretches of at most [`SLAB`] pixels that make up a row of `stride`.
+pub(super) fn slabs(stride: usize) -> impl Iterator<Item = Range<usize>> {
+    let width = stride
+        .div_ceil(stride.div_ceil(SLAB))
+        .next_multiple_of(STEP);
+    (0..stride)
+        .step_by(width)
+        .map(move |start| start..stride.min(start + width))
 }
