@@ -212,5 +212,10 @@ def test_small_and_covered_faces_are_usable():
     assert not any(map(quality_problem, faces))
 
 
+def test_a_face_under_a_patch_of_noise_is_usable():
+    noise = np.random.default_rng(0).integers(0, 256, (101, 101), np.uint8)
+    assert not any(finding.problem for finding in index_of().search(Block(0.5, noise)(PROBES)))
+
+
 def test_the_threshold_rises_with_people_and_with_caution():
     assert default_threshold(0.05, 1) < default_threshold(0.01, 1) < default_threshold(0.01, 100)

@@ -3,10 +3,12 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::alignment::{Pose, centre, find_pose, fit_blocks};
+use super::alignment::fit_blocks;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::field::{Field, Layers, Shift};
+use super::pose::{Pose, centre};
+use super::registration::find_pose;
 use super::template::{FULL_TILE, Template};
 use super::{BLOCKS, COLUMNS, HEIGHT, PAIRS, TILES, Tiles, WIDTH, block_of};
 use crate::kernel::Simd;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::face::Face;
 use super::field::{CELL_LENGTH, Field};
-use super::plane::{Gaussian, HalfRow, Row, weighted_sum};
+use super::plane::{Gaussian, HalfRow, Row};
 use super::{CHANNELS, FIELD_HEIGHT, FIELD_WIDTH, HEIGHT, WIDTH};
 use crate::kernel::Simd;
 
@@ -50,11 +50,11 @@ const RECENT: usize = 16;
 static LOGARITHM: LazyLock<[f32; 256]> =
     LazyLock::new(|| from_fn(|grey| (grey as f64 + 8.0).ln() as f32));
 
-/// For each channel, a filter over 3×3 cells and all channels that leaves what the neighbours do
-/// not predict. `scripts/face_statistics.py` estimates it.
-static WHITENING: LazyLock<[[f32; 9 * CHANNELS]; CHANNELS]> = LazyLock::new(|| {
+/// A filter over 3×3 cells and all channels, by tap and then output, that leaves what the neighbours
+/// do not predict. `scripts/face_statistics.py` estimates it.
+static WHITENING: LazyLock<[[f32; CHANNELS]; 9 * CHANNELS]> = LazyLock::new(|| {
     let (weights, _) = include_bytes!("statistics/whitening.f32").as_chunks();
-    from_fn(|channel| from_fn(|tap| f32::from_le_bytes(weights[channel * 9 * CHANNELS + tap])))
+    from_fn(|tap| from_fn(|channel| f32::from_le_bytes(weights[channel * 9 * CHANNELS + tap])))
 });
 
 /// The field of a face.
@@ -188,8 +188,24 @@ fn whiten(pooled: &[[HalfRow; CHANNELS]], y: usize) -> [HalfRow; CHANNELS] {
         padded[2 + FIELD_WIDTH..].fill(row[FIELD_WIDTH - 1]);
     }
     let mut white = [[0.0; FIELD_WIDTH]; CHANNELS];
-    for (row, weights) in white.iter_mut().zip(&*WHITENING) {
-        *row = weighted_sum(weights, |tap| &padded[tap / 3][tap % 3 * 2..]);
+    // A short run of all channels at a time, so that each load serves six sums.
+    const RUN: usize = 16;
+    let taps = &*WHITENING;
+    for start in (0..FIELD_WIDTH).step_by(RUN) {
+        let mut sums = [[0.0; RUN]; CHANNELS];
+        for (row, taps) in padded.iter().zip(taps.as_chunks::<3>().0) {
+            for (column, weights) in taps.iter().enumerate() {
+                let values = &row[start + 2 * column..][..RUN];
+                for channel in 0..CHANNELS {
+                    for x in 0..RUN {
+                        sums[channel][x] += weights[channel] * values[x];
+                    }
+                }
+            }
+        }
+        for (row, sums) in white.iter_mut().zip(&sums) {
+            row[start..][..RUN].copy_from_slice(sums);
+        }
     }
     white
 }

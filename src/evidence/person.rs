@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::alignment::{Pose, find_pose, fit_blocks};
+use super::alignment::fit_blocks;
+use super::pose::Pose;
 use super::probe::Probe;
+use super::registration::find_pose;
 use super::score::Agreement;
 use super::template::Template;
 use crate::kernel::Simd;

@@ -84,7 +84,7 @@ impl Gaussian {
 
 /// Σ `weights[i]` × the first `N` values of `source(i)`.
 #[inline(always)]
-pub fn weighted_sum<'a, const N: usize>(
+fn weighted_sum<'a, const N: usize>(
     weights: &[f32],
     source: impl Fn(usize) -> &'a [f32],
 ) -> [f32; N] {

@@ -1,10 +1,10 @@
 //! Tells a usable face from a flat, noisy or blurred frame, or one with no face.
 
-use super::WIDTH;
 use super::average::Overlay;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::template::Template;
+use super::{HEIGHT, WIDTH};
 use crate::kernel::Simd;
 
 /// Why a picture cannot identify anyone.
@@ -16,7 +16,9 @@ pub enum Problem {
     Faceless,
 }
 
-/// The least curvature of a face, in grey levels. One lit only from the side has three times this.
+/// A picture is flat or noise only if each band across it is, since a covering may be either.
+const BANDS: usize = 5;
+/// The least curvature of a face, in grey levels. Even one lit only from the side has more.
 const LEAST_CURVATURE: f32 = 1.0;
 /// Noise curves as much over two pixels as over six. A face curves about a third as much.
 const MOST_ROUGHNESS: f32 = 0.85;
@@ -29,13 +31,24 @@ impl Problem {
     /// What the pixels and their smoothness show at little cost. A probe with no face needs no
     /// more, since it agrees with nobody.
     pub(super) fn of_probe(simd: Simd, face: &Face, smoothness: f32) -> Option<Self> {
-        let (near, far) = simd.vectorize(
+        let mut bands = [[0.0; 2]; BANDS];
+        simd.vectorize(
             #[inline(always)]
-            || (curvature(face, 2), curvature(face, 6)),
+            || {
+                for (band, pixels) in bands
+                    .iter_mut()
+                    .zip(face.pixels().chunks(HEIGHT / BANDS * WIDTH))
+                {
+                    *band = [curvature(pixels, 2), curvature(pixels, 6)];
+                }
+            },
         );
-        if far < LEAST_CURVATURE {
+        if bands.iter().all(|&[_, far]| far < LEAST_CURVATURE) {
             Some(Self::Flat)
-        } else if near > MOST_ROUGHNESS * far {
+        } else if bands
+            .iter()
+            .all(|&[near, far]| near >= MOST_ROUGHNESS * far)
+        {
             Some(Self::Noise)
         } else {
             (smoothness > MOST_SMOOTHNESS).then_some(Self::Blurred)
@@ -56,8 +69,7 @@ impl Problem {
 
 /// The mean size of the second difference down the picture, over `step` pixels.
 #[inline(always)]
-fn curvature(face: &Face, step: usize) -> f32 {
-    let pixels = face.pixels();
+fn curvature(pixels: &[u8], step: usize) -> f32 {
     let (middle, below) = (&pixels[step * WIDTH..], &pixels[2 * step * WIDTH..]);
     let mut total = 0;
     for ((&a, &b), &c) in pixels.iter().zip(middle).zip(below) {

@@ -2,13 +2,14 @@
 
 use std::iter::zip;
 
-use super::alignment::{Pose, find_pose};
 use super::descriptor::{Scale, describe};
 use super::face::Face;
 use super::field::Layer;
 use super::person::{Comparison, Person};
+use super::pose::Pose;
 use super::probe::Probe;
 use super::quality::Problem;
+use super::registration::find_pose;
 use super::score::{Agreement, rough};
 use super::template::Template;
 use super::{PAIRS, TILE_CELLS};
