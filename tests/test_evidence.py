@@ -114,6 +114,8 @@ def test_a_score_is_the_same_whoever_else_is_enrolled(size):
 
 def test_the_short_list_gives_the_exhaustive_answer_whatever_top_is():
     faces, index = Scarf()(jittered(PROBES, 1)), index_of()
+    crowd, numbers = draw_faces(range(200, 240), 1)
+    index.put_many(numbers.tolist(), make_templates(crowd))
     expected = [(f.people[0], f.scores[0]) for f in index.search(faces, exhaustive=True)]
     for top in (1, 5, 100):
         assert [(f.people[0], f.scores[0]) for f in index.search(faces, top)] == expected

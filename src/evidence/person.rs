@@ -14,6 +14,8 @@ use crate::kernel::Simd;
 const ALIGNMENT_HANDICAP: f32 = 0.045;
 /// What any face gains from the best of n images, over ln n.
 const IMAGE_HANDICAP: f32 = 0.013;
+/// What any face gains from being aligned in n ways, over ln n.
+const VIEW_HANDICAP: f32 = 0.013;
 /// Two images that score this as they are given lie alike.
 const LYING_ALIKE: f32 = 0.25;
 /// The pairs by which a pose is found. The third adds nothing.
@@ -100,7 +102,11 @@ impl Person {
                     }
                 }
                 let given = given.finish(self.handicap);
-                let aligned = aligned.finish(ALIGNMENT_HANDICAP + self.handicap);
+                let aligned = aligned.finish(
+                    self.handicap
+                        + ALIGNMENT_HANDICAP
+                        + VIEW_HANDICAP * (self.views.len() as f32).ln(),
+                );
                 if aligned.score > given.score {
                     aligned
                 } else {

@@ -44,6 +44,8 @@ impl Ranking {
 /// How many people get an estimate, and how many a survey.
 const ESTIMATED: usize = 256;
 const SURVEYED: usize = 192;
+/// With no more people than this, a survey saves little over comparing them all.
+const FEW: usize = 48;
 /// How many of a ranking are compared in full when in doubt.
 const SHORT_LIST: usize = 4;
 /// What a mirror image may score without a discount, and the share of the rest that is taken off.
@@ -100,11 +102,13 @@ impl Search<'_> {
                 .map(|values| highest(values, SHORT_LIST))
                 .concat(),
         );
-        if !self.options.register || self.hits.len() == everyone.len() || self.is_sure() {
+        if !self.options.register || self.is_sure() {
             return estimates;
         }
 
-        if everyone.len() <= SURVEYED {
+        if everyone.len() <= FEW {
+            self.compare(everyone.to_vec());
+        } else if everyone.len() <= SURVEYED {
             self.survey(everyone);
         } else {
             let realigned = self.glance(everyone, self.common_pose(), 3);
