@@ -24,8 +24,7 @@ SIZES = {
 }
 REGION_IMAGES = 3106
 
-# Times as fast as NumPy: a batch, one probe, fit. The first three are for CPUs with 8-bit dot
-# products.
+# Times as fast as NumPy: a batch, one probe, fit.
 GOALS = {"lrc": (5, 3.5, 3), "cva": (5, 3.5, 3), "dcva": (2, 2, 1), "regions": (3, 3, 1)}
 
 

@@ -135,7 +135,7 @@ class RegionClassifier(FaceClassifier):
         # The first region whose choice has the most votes.
         votes = self._votes(faces)
         support = (votes[:, :, None] == votes[:, None]).sum(axis=2)
-        return votes[np.arange(len(votes)), support.argmax(axis=1)]
+        return np.asarray(votes[np.arange(len(votes)), support.argmax(axis=1)])
 
     def _votes(self, faces: Faces) -> NDArray[np.intp]:
         votes: NDArray[np.intp] = self._distances(faces).argmin(axis=2)
