@@ -1,11 +1,11 @@
 """What the default method must reach on real faces. benches/ measures the same at more length."""
 
-import default_accuracy as measure
-import default_strangers
 import numpy as np
 import pytest
-from default_accuracy import Faces, Trial
 
+import default_accuracy as measure
+import default_strangers
+from default_accuracy import Faces, Trial
 from occluface.evaluation import Block
 
 

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import textbook_evidence
-from face_sets import DEGRADATIONS, blurred, identically, jittered, shrunk
 from numpy.testing import assert_allclose, assert_array_equal
 
+import textbook_evidence
+from face_sets import DEGRADATIONS, blurred, identically, jittered, shrunk
 from occluface.drawing import draw_faces
 from occluface.evaluation import Block, Mask, Scarf, Sunglasses
 from occluface.methods.evidence import TEMPLATE_BYTES, FaceIndex, make_templates, quality_problem

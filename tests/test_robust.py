@@ -6,12 +6,12 @@ import pickle
 
 import numpy as np
 import pytest
-from estimator_checks import RowsAsImages
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from estimator_checks import RowsAsImages
 from occluface import RobustClassifier
 from occluface.drawing import draw_faces
 from occluface.evaluation import Mask
