@@ -74,7 +74,10 @@ def test_a_fit_holds_blas_to_one_thread_and_gives_it_back_though_another_outlast
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
-def test_ctrl_c_returns_at_once_and_cancels_the_native_fit():
+def test_ctrl_c_returns_at_once_and_cancels_the_native_fit(request):
+    # A test run in the background inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     interrupted, ended = threading.Event(), Future()
 
     def fit(cancel):
