@@ -17,6 +17,7 @@ from face_sets import DEGRADATIONS, blurred, coverings, identically, jittered
 from occluface.evaluation import Block, Dataset, Mask, load_orl, load_yale_b
 from occluface.images import Grey
 from occluface.methods.evidence import FaceIndex, Templates, make_templates
+from occluface.methods.threshold import default_threshold
 
 Figures = Iterator[tuple[str, float]]
 
@@ -142,11 +143,30 @@ def degraded(trial: Trial) -> Figures:
         yield f"{trial.name}, {name}", clean - trial.accuracy(change(trial.probes.images))
 
 
-def short_list(trial: Trial, probes: dict[str, Grey]) -> Figures:
-    """Percent of probes on which the short list gives the exhaustive search's answer."""
+def short_list(trial: Trial, probes: dict[str, Grey], others: int) -> Figures:
+    """What the short list loses of the exhaustive search's right answers, and of its matches.
+
+    Half of the people are enrolled. The pictures of the other half, plain and mirrored and moved by
+    a pixel, each stand for one of `others` more people.
+    """
+    faces, people = trial.subsets(range(11))
+    faces = np.concatenate([faces[people % 2 == 1], faces[people % 2 == 1, :, ::-1]])
+    shifts = [(0, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)][: 1 + others // len(faces)]
+    faces = np.concatenate([np.roll(faces, shift, axis=(1, 2)) for shift in shifts])
+    members, asked = trial.enrolled.people % 2 == 0, trial.probes.people % 2 == 0
+    index = index_of(trial.templates[members], trial.enrolled.people[members] // 2)
+    crowd = make_templates(np.random.default_rng(0).permutation(faces)[:others])
+    index.put_many(range(len(index), len(index) + others), crowd)
+    truth, threshold = trial.probes.people[asked] // 2, default_threshold(0.01, len(index))
     for name, images in probes.items():
-        short, full = (trial.index.scores(images, all).argmax(axis=1) for all in (False, True))
-        yield f"{trial.name}, {name}, short list agrees", 100 * np.mean(short == full)
+        full = index.scores(images[asked], exhaustive=True)
+        lost = index.scores(images[asked]).argmax(axis=1) != truth
+        right = full.argmax(axis=1) == truth
+        for kind, among in (("right", right), ("matches", right & (full.max(axis=1) >= threshold))):
+            yield (
+                f"{trial.name} + {others}, {name}, lost of {among.sum()} {kind}",
+                lost[among].sum(),
+            )
 
 
 def main(root: Path, wanted: list[str]) -> None:
@@ -167,17 +187,19 @@ def main(root: Path, wanted: list[str]) -> None:
                 trial,
                 {
                     "bare": trial.probes.images,
-                    "30% covered": covered(trial.probes.images),
-                    "30% covered, askew": covered(jittered(trial.probes.images, 0)),
+                    "covered": covered(trial.probes.images),
+                    "covered, askew": covered(jittered(trial.probes.images, 1)),
                 },
+                others,
             )
-            for trial in both
+            for others in (100, 1900)
+            for trial in (yale, Trial("ORL", att.data, range(1, 2), range(2, 11)))
         ],
     }
     for part in wanted or parts:
         for figures in parts[part]:
             for name, value in figures:
-                print(f"{name:48}{value:6.1f}", flush=True)
+                print(f"{name:56}{value:6.1f}", flush=True)
 
 
 if __name__ == "__main__":

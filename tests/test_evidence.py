@@ -22,6 +22,8 @@ FACES, LABELS = draw_faces(PEOPLE, 2)
 TEMPLATES = make_templates(FACES)
 PROBES, _ = draw_faces(PEOPLE, [2])
 STRANGERS, _ = draw_faces(range(100, 100 + PEOPLE), 1)
+CROWD_FACES, CROWD_LABELS = draw_faces(range(200, 600), 1)
+CROWD = make_templates(CROWD_FACES)
 THRESHOLD = default_threshold(0.01, PEOPLE)
 COVERINGS = [Mask(225), Mask(25), Scarf(), Sunglasses(), Block(0.3)]
 
@@ -95,12 +97,27 @@ def test_registration_finds_faces_that_lie_askew():
     assert np.mean(best(index_of(register=False), askew)[0] == range(PEOPLE)) < 0.9
 
 
-def test_a_face_that_lies_askew_is_found_among_more_people_than_are_surveyed():
-    crowd, numbers = draw_faces(range(200, 500), 1)
-    index = index_of()
-    index.put_many(numbers.tolist(), make_templates(crowd))
-    shifted = np.roll(PROBES, (9, -12), axis=(1, 2))
-    assert_array_equal(best(index, shifted)[0], range(PEOPLE))
+@pytest.mark.parametrize("moved", ["probes", "enrolled"])
+def test_a_face_that_lies_askew_is_found_in_a_crowd(moved):
+    enrolled, probes = FACES, PROBES
+    if moved == "probes":
+        probes = np.roll(PROBES, (9, -12), axis=(1, 2))
+    else:
+        enrolled = np.roll(FACES, (-12, 16), axis=(1, 2))
+    index = index_of(make_templates(enrolled))
+    index.put_many(CROWD_LABELS.tolist(), CROWD)
+    assert_array_equal(best(index, probes)[0], range(PEOPLE))
+
+
+def test_a_crowd_that_came_and_went_leaves_no_trace():
+    index = index_of(CROWD, CROWD_LABELS)
+    for person in CROWD_LABELS[60:]:
+        index.remove(person)
+    index.put_many(LABELS.tolist(), TEMPLATES)
+    never = index_of()
+    never.put_many(CROWD_LABELS[:60].tolist(), CROWD[:60])
+    faces = jittered(np.concatenate([PROBES, STRANGERS]), 2)
+    assert_array_equal(index.scores(faces), never.scores(faces))
 
 
 @pytest.mark.parametrize("size", [1, 2, 3])
@@ -114,8 +131,7 @@ def test_a_score_is_the_same_whoever_else_is_enrolled(size):
 
 def test_the_short_list_gives_the_exhaustive_answer_whatever_top_is():
     faces, index = Scarf()(jittered(PROBES, 1)), index_of()
-    crowd, numbers = draw_faces(range(200, 240), 1)
-    index.put_many(numbers.tolist(), make_templates(crowd))
+    index.put_many(CROWD_LABELS[:40].tolist(), CROWD[:40])
     expected = [(f.people[0], f.scores[0]) for f in index.search(faces, exhaustive=True)]
     for top in (1, 5, 100):
         assert [(f.people[0], f.scores[0]) for f in index.search(faces, top)] == expected
@@ -156,15 +172,16 @@ def test_the_portable_kernels_give_the_same_bits():
         "index, faces = pickle.load(sys.stdin.buffer);"
         "pickle.dump((make_templates(faces), index.scores(faces)), sys.stdout.buffer)"
     )
-    faces = np.concatenate([Mask()(PROBES[:3]), STRANGERS[:2]])
+    faces, index = np.concatenate([Mask()(PROBES[:3]), STRANGERS[:2]]), index_of()
+    index.put_many(CROWD_LABELS[:40].tolist(), CROWD[:40])
     output = subprocess.check_output(
         [sys.executable, "-c", program],
-        input=pickle.dumps((index_of(), faces)),
+        input=pickle.dumps((index, faces)),
         env=os.environ | {"OCCLUFACE_SIMD": "portable"},
     )
     templates, scores = pickle.loads(output)
     assert_array_equal(templates, make_templates(faces))
-    assert_array_equal(scores, index_of().scores(faces))
+    assert_array_equal(scores, index.scores(faces))
 
 
 def test_searches_run_while_people_come_and_go():

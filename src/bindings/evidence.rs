@@ -148,7 +148,7 @@ impl PyIndex {
     }
 
     fn __len__(&self) -> usize {
-        self.with(|index| index.people().len())
+        self.with(|index| index.count())
     }
 
     /// Adds or replaces the people named, one for each row of `templates`.
@@ -180,7 +180,7 @@ impl PyIndex {
         });
         self.with(|index| {
             for (number, person) in people {
-                Arc::make_mut(index).put(number, person);
+                Arc::make_mut(index).put(simd, number, person);
             }
         });
         Ok(())
@@ -217,15 +217,9 @@ impl PyIndex {
         n_threads: Threads,
     ) -> PyResult<Vec<Found<'py>>> {
         let index = self.snapshot();
-        let (numbers, people): (Vec<i64>, Vec<&Person>) = match only {
-            Some(only) => (
-                vec![only],
-                vec![index.get(only).ok_or_else(|| PyKeyError::new_err(only))?],
-            ),
-            None => index
-                .people()
-                .filter(|&(number, _)| Some(number) != exclude)
-                .unzip(),
+        let crowd = match only {
+            Some(only) => index.only(only).ok_or_else(|| PyKeyError::new_err(only))?,
+            None => index.all_but(exclude),
         };
         let found = map_faces(py, &faces, n_threads, |face, threads| {
             let options = Options {
@@ -233,10 +227,10 @@ impl PyIndex {
                 exhaustive,
                 threads,
             };
-            let ranking = search(Simd::active(), &people, face, options);
+            let ranking = search(Simd::active(), &crowd, face, options);
             let top = ranking.top(top).into_iter();
             let top = top
-                .map(|place| (numbers[place], ranking.scores[place]))
+                .map(|place| (crowd.numbers[place], ranking.scores[place]))
                 .unzip();
             (top, ranking.best, ranking.problem)
         })?;
@@ -267,17 +261,17 @@ impl PyIndex {
         n_threads: Threads,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let index = self.snapshot();
-        let people: Vec<&Person> = index.people().map(|(_, person)| person).collect();
+        let crowd = index.all_but(None);
         let rows = map_faces(py, &faces, n_threads, |face, threads| {
             let options = Options {
                 register,
                 exhaustive,
                 threads,
             };
-            let scores = search(Simd::active(), &people, face, options).scores;
+            let scores = search(Simd::active(), &crowd, face, options).scores;
             scores.into_iter().map(f64::from).collect()
         })?;
-        Ok(to_table(py, rows, people.len()))
+        Ok(to_table(py, rows, crowd.numbers.len()))
     }
 }
 

@@ -95,7 +95,7 @@ impl Overlay {
     }
 
     fn of(simd: Simd, field: &Field, average: &'static Average) -> Self {
-        let (pose, _) = find_pose(simd, field, &average.template, PAIRS);
+        let pose = find_pose(simd, field, &average.template, PAIRS);
         let shifts = fit_blocks(simd, field, &average.template, pose);
         let found = agreements(simd, &average.template, &field.layers(&shifts));
         Self {

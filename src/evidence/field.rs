@@ -59,7 +59,7 @@ impl Field {
                 for pair in 0..PAIRS {
                     for y in 0..FIELD_HEIGHT {
                         let start = pair * PLANE + (y + MARGIN) * PITCH + MARGIN;
-                        let row = &self.0[start..][..FIELD_WIDTH];
+                        let row = self.row(pair, y);
                         for (cell, &[a, b]) in mirror.0[start..].iter_mut().zip(row.iter().rev()) {
                             *cell = match pair % 2 {
                                 0 => [2 * OFFSET - a, b],
@@ -73,16 +73,22 @@ impl Field {
         mirror
     }
 
+    /// One pair of a row of the face's cells.
+    #[inline(always)]
+    pub(super) fn row(&self, pair: usize, y: usize) -> &[[u8; 2]] {
+        &self.0[pair * PLANE + (y + MARGIN) * PITCH + MARGIN..][..FIELD_WIDTH]
+    }
+
     /// The plane of `pair` from the first cell of the shifted `block` on.
     #[inline(always)]
-    pub(super) fn plane_at(&self, pair: usize, block: usize, [down, right]: Shift) -> &[[u8; 2]] {
-        let y = (MARGIN + 1 + block / COLUMNS * 8).strict_add_signed(down as isize);
-        let x = (MARGIN + 1 + block % COLUMNS * 8).strict_add_signed(right as isize);
+    pub(super) fn plane_at(&self, pair: usize, block: usize, shift: Shift) -> &[[u8; 2]] {
+        let [y, x] = first_cell(block, shift, MARGIN);
         &self.0[pair * PLANE + y * PITCH + x..]
     }
 
-    /// Fills `layers`, or as many pairs as it has room for, with the cells of each shifted block.
-    pub(super) fn gather(&self, shifts: &[Shift; BLOCKS], layers: &mut [Layer<u8>]) {
+    /// The cells of each shifted block.
+    pub(super) fn layers(&self, shifts: &[Shift; BLOCKS]) -> Layers<u8> {
+        let mut layers = [[[[0; 2]; LANES]; VECTORS]; PAIRS * TILE_CELLS];
         for (pair, layers) in layers
             .as_chunks_mut::<TILE_CELLS>()
             .0
@@ -97,14 +103,17 @@ impl Field {
                 }
             }
         }
-    }
-
-    /// The cells of each shifted block.
-    pub(super) fn layers(&self, shifts: &[Shift; BLOCKS]) -> Layers<u8> {
-        let mut layers = [[[[0; 2]; LANES]; VECTORS]; PAIRS * TILE_CELLS];
-        self.gather(shifts, &mut layers);
         layers
     }
+}
+
+/// The row and column of a shifted block's first cell, in a plane that has this margin.
+#[inline(always)]
+pub fn first_cell(block: usize, [down, right]: Shift, margin: usize) -> [usize; 2] {
+    [
+        (margin + 1 + block / COLUMNS * 8).strict_add_signed(down as isize),
+        (margin + 1 + block % COLUMNS * 8).strict_add_signed(right as isize),
+    ]
 }
 
 /// The layer (of the first pair), vector and lane of one of a block's sixteen cells.

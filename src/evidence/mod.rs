@@ -15,19 +15,21 @@ mod field;
 mod index;
 mod person;
 mod plane;
+mod poll;
 mod pose;
 mod probe;
 mod quality;
 mod registration;
 mod score;
 mod search;
+mod sketch;
 mod template;
 
 pub use average::{FRAMINGS, locate_eyes};
 
 pub use descriptor::{Scale, describe, directions};
 pub use face::Face;
-pub use index::Index;
+pub use index::{Crowd, Index};
 pub use person::Person;
 pub use quality::Problem;
 pub use search::{Options, Ranking, search};

@@ -91,7 +91,7 @@ impl Person {
                 let (mut given, mut aligned) = (Reading::NONE, Reading::NONE);
                 for view in &self.views {
                     let pose = if register {
-                        find_pose(simd, field, &view.blend, POSE_PAIRS).0
+                        find_pose(simd, field, &view.blend, POSE_PAIRS)
                     } else {
                         Pose::default()
                     };

@@ -18,6 +18,20 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// Each zoom and turn up to `steps` steps from none, with no shift. A step is 5%, or 3°: each
+    /// block's own play takes up what lies between, and a little beyond.
+    pub fn trials(steps: usize) -> Vec<Self> {
+        let steps = &[0.0, -0.05, 0.05, -0.1, 0.1][..1 + 2 * steps];
+        let with_zoom = |&zoom| {
+            steps.iter().map(move |&turn| Self {
+                shift: [0, 0],
+                zoom,
+                turn,
+            })
+        };
+        steps.iter().flat_map(with_zoom).collect()
+    }
+
     /// How far the point `[y, x]` positions from the middle moves.
     pub fn motion(&self, [y, x]: [f32; 2]) -> [f32; 2] {
         [
@@ -37,6 +51,31 @@ impl Pose {
 
     pub fn shift_at(&self, point: [f32; 2]) -> Shift {
         self.motion(point).map(|way| (way + 64.5) as i32 - 64)
+    }
+}
+
+/// 2×2 blocks, known by the first. They vote as one, since a zoom or turn moves them much alike.
+#[derive(Clone, Copy)]
+pub struct Group(usize);
+
+impl Group {
+    /// The groups that leave out the blocks at the edges.
+    pub fn inner() -> [Self; 12] {
+        from_fn(|group| Self((1 + group / 3 * 2) * COLUMNS + 1 + group % 3 * 2))
+    }
+
+    /// The groups that cover the face.
+    pub fn all() -> [Self; 20] {
+        from_fn(|group| Self(group / 4 * 2 * COLUMNS + group % 4 * 2))
+    }
+
+    pub fn blocks(self) -> [usize; 4] {
+        [0, 1, COLUMNS, COLUMNS + 1].map(|step| self.0 + step)
+    }
+
+    /// How far `pose` moves its middle.
+    pub fn shift(self, pose: &Pose) -> Shift {
+        pose.shift_at(centre(self.0).map(|way| way + 4.0))
     }
 }
 

@@ -3,9 +3,8 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::COLUMNS;
 use super::field::{Field, PITCH, Shift};
-use super::pose::{Pose, centre};
+use super::pose::{Group, Pose};
 use super::template::Template;
 use crate::kernel::Simd;
 use crate::kernel::lanes::{LANES, correlate, high_product};
@@ -15,7 +14,7 @@ use crate::kernel::lanes::{LANES, correlate, high_product};
 const ROWS: usize = 22;
 const SPAN: usize = 2 * LANES;
 const FIRST: Shift = [-11, -16];
-/// The inner blocks vote in groups of 2×2, across which a zoom or turn moves little.
+/// The inner groups vote.
 const GROUPS: usize = 12;
 /// The furthest that a zoom and turn move a group.
 const SLACK: usize = 4;
@@ -45,19 +44,9 @@ fn shift_of(at: usize) -> Shift {
 }
 
 static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
-    // Up to 10% and 6°. Each block's own play takes up what lies between, and a little beyond.
-    let steps = [0.0, -0.05, 0.05, -0.1, 0.1];
-    let trial = |zoom: f32, turn: f32| {
-        let pose = Pose {
-            shift: [0, 0],
-            zoom,
-            turn,
-        };
-        let start = |group: usize| {
-            let middle = centre(first_block(group)).map(|way| way + 4.0);
-            let [y, x] = pose
-                .shift_at(middle)
-                .map(|way| (SLACK as i32 + way) as usize);
+    let trial = |pose: Pose| {
+        let start = |group: Group| {
+            let [y, x] = group.shift(&pose).map(|way| (SLACK as i32 + way) as usize);
             y * VOTE_PITCH + x
         };
         let prior = |at: usize| {
@@ -66,33 +55,26 @@ static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
             }
             let [y, x] = shift_of(at);
             // A zoom or turn moves a typical block by 30 times itself.
-            let square = (y * y + x * x) as f32 + 900.0 * (zoom * zoom + turn * turn);
+            let square = (y * y + x * x) as f32 + 900.0 * (pose.zoom.powi(2) + pose.turn.powi(2));
             (65535.0 / (1.0 + 0.0005 * square)) as u16
         };
         Trial {
             pose,
-            starts: from_fn(start),
+            starts: Group::inner().map(start),
             prior: from_fn(prior),
         }
     };
-    steps
-        .iter()
-        .flat_map(|&zoom| steps.map(|turn| trial(zoom, turn)))
-        .collect()
+    Pose::trials(2).into_iter().map(trial).collect()
 });
 
-fn first_block(group: usize) -> usize {
-    (1 + group / 3 * 2) * COLUMNS + 1 + group % 3 * 2
-}
-
-/// The pose that most blocks agree on, judged by the first `pairs` pairs, and its votes.
-pub fn find_pose(simd: Simd, field: &Field, template: &Template, pairs: usize) -> (Pose, u16) {
+/// The pose that most blocks agree on, judged by the first `pairs` pairs.
+pub fn find_pose(simd: Simd, field: &Field, template: &Template, pairs: usize) -> Pose {
     simd.vectorize(
         #[inline(always)]
         || {
             let mut votes: [Votes; GROUPS] = [[0; _]; GROUPS];
-            for (group, votes) in votes.iter_mut().enumerate() {
-                for block in [0, 1, COLUMNS, COLUMNS + 1].map(|step| first_block(group) + step) {
+            for (group, votes) in Group::inner().into_iter().zip(&mut votes) {
+                for block in group.blocks() {
                     add_votes(simd, field, template, pairs, block, votes);
                 }
             }
@@ -140,7 +122,7 @@ fn add_votes(
 }
 
 #[inline(always)]
-fn best_trial(votes: &[Votes; GROUPS]) -> (Pose, u16) {
+fn best_trial(votes: &[Votes; GROUPS]) -> Pose {
     let mut best = (Pose::default(), 0);
     let mut totals = [0; SHIFTS];
     for trial in TRIALS.iter() {
@@ -170,7 +152,7 @@ fn best_trial(votes: &[Votes; GROUPS]) -> (Pose, u16) {
             );
         }
     }
-    best
+    best.0
 }
 
 /// Where `value` first is. Unlike `position`, this vectorises.

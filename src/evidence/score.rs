@@ -1,10 +1,9 @@
 //! From tile products to one number.
 
-use super::field::{Layers, VECTORS};
+use super::field::Layers;
 use super::template::{FULL_TILE, Template};
 use super::{BLOCKS, COLUMNS, TILE_ROWS, TILES, Tiles, block_of, copies};
 use crate::kernel::Simd;
-use crate::kernel::lanes::{LANES, Lanes, high_product};
 
 /// The weight of a tile's neighbours: a Gaussian with σ = 0.7 tiles.
 const SIDE: f32 = 0.36;
@@ -104,20 +103,6 @@ fn smooth(tiles: &mut Tiles<f32>) {
             tiles[at] = sum * across[column] * gain;
         }
     }
-}
-
-/// A quick stand-in for a score, good only for ranking: the sum of the squares of the first pair's
-/// products, with about the same ceiling.
-#[inline(always)]
-pub fn rough(products: &[Lanes; VECTORS]) -> u32 {
-    let mut sums = [0_u16; LANES];
-    for products in products {
-        for lane in 0..LANES {
-            let product = products[lane].clamp(0, 3000) as u16 * 4;
-            sums[lane] += high_product(product, product);
-        }
-    }
-    sums.iter().map(|&sum| u32::from(sum)).sum()
 }
 
 #[inline(always)]

@@ -2,17 +2,19 @@
 
 use std::iter::zip;
 
+use super::PAIRS;
 use super::descriptor::{Scale, describe};
 use super::face::Face;
-use super::field::Layer;
+use super::index::Crowd;
 use super::person::{Comparison, Person};
+use super::poll::Poll;
 use super::pose::Pose;
 use super::probe::Probe;
 use super::quality::Problem;
 use super::registration::find_pose;
-use super::score::{Agreement, rough};
+use super::score::Agreement;
+use super::sketch::Tables;
 use super::template::Template;
-use super::{PAIRS, TILE_CELLS};
 use crate::kernel::Simd;
 use crate::threads::Threads;
 
@@ -41,9 +43,8 @@ impl Ranking {
     }
 }
 
-/// How many people get an estimate, and how many a survey.
-const ESTIMATED: usize = 256;
-const SURVEYED: usize = 192;
+/// How many people get an estimate at first, and how many when in doubt.
+const ESTIMATED: [usize; 2] = [128, 2048];
 /// With no more people than this, a survey saves little over comparing them all.
 const FEW: usize = 48;
 /// How many of a ranking are compared in full when in doubt.
@@ -53,115 +54,102 @@ const USUAL_MIRROR: f32 = 0.17;
 const MIRROR_SHARE: f32 = 0.8;
 
 /// Ranks `people` by their likeness to `face`.
-pub fn search(simd: Simd, people: &[&Person], face: &Face, options: Options) -> Ranking {
-    let probe = Probe::new(simd, describe(simd, face, Scale::Fine));
+pub fn search(simd: Simd, crowd: &Crowd, face: &Face, options: Options) -> Ranking {
     let mut search = Search {
         simd,
         options,
-        people,
-        probe,
+        crowd,
+        probe: Probe::new(simd, describe(simd, face, Scale::Fine)),
         hits: Vec::new(),
+        estimates: vec![0.0; crowd.people.len()],
         discount: None,
     };
-    let everyone: Vec<usize> = (0..people.len()).collect();
-    let estimates = if options.exhaustive {
-        search.compare(everyone);
-        vec![0.0; people.len()]
+    if options.exhaustive {
+        search.compare((0..crowd.people.len()).collect());
     } else {
-        search.short_list(&everyone)
-    };
-    search.into_ranking(estimates, face)
+        search.short_list();
+    }
+    search.into_ranking(face)
 }
 
 /// One probe's way through the people, who are known by their places.
 struct Search<'a> {
     simd: Simd,
     options: Options,
-    people: &'a [&'a Person],
+    crowd: &'a Crowd<'a>,
     probe: Probe,
     /// Those compared in full, best first.
     hits: Vec<(usize, Comparison)>,
+    /// Everyone's score against the probe as it is given, or zero if it was not worked out.
+    estimates: Vec<f32>,
     /// The last discount worked out, and for whom.
     discount: Option<(usize, f32)>,
 }
 
 impl Search<'_> {
-    /// Looks ever harder, and stops as soon as someone is surely the one. Returns an estimate of
-    /// everyone's score.
-    fn short_list(&mut self, everyone: &[usize]) -> Vec<f32> {
-        let nearby = self.glance(everyone, Pose::default(), 1);
-        self.compare(leaders(&nearby));
-        let likely = highest(&nearby, ESTIMATED);
-        let estimates = self.estimate(&likely);
-        self.compare(leaders(&estimates));
+    /// Looks ever harder, and stops as soon as someone is surely the one.
+    fn short_list(&mut self) {
+        let tables = Tables::new(&self.probe.field);
+        let glance = self.poll(&Poll::<_, 3>::glance(Pose::default()), &tables);
+        self.compare(leaders(&glance));
+        self.estimate(&highest(&glance, ESTIMATED[0]));
+        self.compare(leaders(&self.estimates));
         if self.is_sure() {
-            return estimates;
+            return;
         }
+
+        self.estimate(&highest(&glance, ESTIMATED[1]));
         self.compare(
-            [&estimates, &nearby]
+            [&self.estimates, &glance]
                 .map(|values| highest(values, SHORT_LIST))
                 .concat(),
         );
         if !self.options.register || self.is_sure() {
-            return estimates;
+            return;
+        }
+        if self.crowd.people.len() <= FEW {
+            return self.compare((0..self.crowd.people.len()).collect());
         }
 
-        if everyone.len() <= FEW {
-            self.compare(everyone.to_vec());
-        } else if everyone.len() <= SURVEYED {
-            self.survey(everyone);
-        } else {
-            let realigned = self.glance(everyone, self.common_pose(), 3);
-            self.compare(leaders(&realigned));
-            if !self.is_sure() {
-                let either: Vec<f32> = zip(realigned, nearby).map(|(a, b)| a.max(b)).collect();
-                self.survey(&highest(&either, SURVEYED));
-            }
+        let realigned = self.poll(&Poll::<_, 5>::glance(self.common_pose()), &tables);
+        self.compare(leaders(&realigned));
+        if !self.is_sure() {
+            self.survey(&tables);
         }
-        estimates
     }
 
-    /// A rough likeness at the best of every second shift within `reach` of `pose`. It reads a
-    /// third of each template, since with many people memory is what takes the time.
-    fn glance(&self, everyone: &[usize], pose: Pose, reach: i32) -> Vec<f32> {
-        let mut shifted: Vec<[Layer<u8>; TILE_CELLS]> = Vec::new();
-        for down in -reach..=reach {
-            for right in (-reach..=reach).filter(|right| (down + right) % 2 == 0) {
-                let shift = [pose.shift[0] + down, pose.shift[1] + right];
-                let mut layers = [[[[0; 2]; _]; _]; _];
-                self.probe
-                    .field
-                    .gather(&Pose { shift, ..pose }.shifts(), &mut layers);
-                shifted.push(layers);
-            }
-        }
-        self.for_each(
-            everyone,
-            1024,
-            #[inline(always)]
-            |person| {
-                let mut best = 0;
-                for blend in person.blends() {
-                    for layers in &shifted {
-                        best = best.max(rough(&blend.products(self.simd, layers)));
-                    }
-                }
-                (best as f32).sqrt()
-            },
-        )
+    /// A rough likeness for each person: the root of their best view's votes.
+    fn poll<const GROUPS: usize, const RUN: usize>(
+        &self,
+        poll: &Poll<GROUPS, RUN>,
+        tables: &Tables,
+    ) -> Vec<f32> {
+        let Crowd {
+            sketches, slots, ..
+        } = self.crowd;
+        let votes = poll.run(self.simd, tables, sketches, self.options.threads);
+        let best = |slots: &[usize]| slots.iter().map(|&slot| votes[slot]).max().unwrap_or(0);
+        slots
+            .iter()
+            .map(|slots| f32::from(best(slots)).sqrt())
+            .collect()
     }
 
-    /// Everyone's score against the probe as it is given, judged by their blends: zero if they are
-    /// not among `places`.
-    fn estimate(&self, places: &[usize]) -> Vec<f32> {
+    /// Scores the blends of those of `places` who have no estimate yet against the probe as given.
+    fn estimate(&mut self, places: &[usize]) {
+        let places: Vec<usize> = places
+            .iter()
+            .copied()
+            .filter(|&place| self.estimates[place] == 0.0)
+            .collect();
         let Probe {
             unmoved,
             smoothness,
             ..
         } = &self.probe;
         let scores = self.for_each(
-            places,
-            1024,
+            &places,
+            512,
             #[inline(always)]
             |person| {
                 let mut best = 0.0_f32;
@@ -171,39 +159,33 @@ impl Search<'_> {
                 best
             },
         );
-        let mut estimates = vec![0.0; self.people.len()];
-        for (&place, score) in places.iter().zip(scores) {
-            estimates[place] = score;
+        for (place, score) in zip(places, scores) {
+            self.estimates[place] = score;
         }
-        estimates
     }
 
-    /// The probe's pose against a blend of many people, for when there are too many to try each.
+    /// The probe's pose against a blend of many people.
     fn common_pose(&self) -> Pose {
-        let sample = self.people.iter().step_by(self.people.len().div_ceil(64));
+        let people = &self.crowd.people;
+        let sample = people.iter().step_by(people.len().div_ceil(64));
         let blends: Vec<&Template> = sample.filter_map(|person| person.blends().next()).collect();
-        find_pose(
-            self.simd,
-            &self.probe.field,
-            &Template::blend(self.simd, &blends),
-            PAIRS,
-        )
-        .0
+        let blend = Template::blend(self.simd, &blends);
+        find_pose(self.simd, &self.probe.field, &blend, PAIRS)
     }
 
-    /// Tries every pose on these people, and compares those with the most votes.
-    fn survey(&mut self, places: &[usize]) {
-        let votes = self.for_each(places, 16, |person| {
-            let votes = |blend| find_pose(self.simd, &self.probe.field, blend, 1).1;
-            f32::from(person.blends().map(votes).max().unwrap_or(0))
-        });
-        let order = highest(&votes, votes.len());
+    /// Tries many poses on everyone, and compares those with the most votes.
+    fn survey(&mut self, tables: &Tables) {
+        let people = self.crowd.people.len();
+        let votes = self.poll(&Poll::survey(people), tables);
+        let order = highest(&votes, people);
         // Many stand out if many wear what the probe wears, and they must not crowd out the rest.
-        let usual = order.get(order.len() * 3 / 4).map_or(0.0, |&at| votes[at]);
-        let outstanding = order.partition_point(|&at| votes[at] > 1.6 * usual);
-        for count in [outstanding + SHORT_LIST, outstanding + 3 * SHORT_LIST] {
+        let usual = votes[order[people * 3 / 4]];
+        let outstanding = order
+            .partition_point(|&place| votes[place] > 1.27 * usual)
+            .min(256);
+        for more in [SHORT_LIST, 3 * SHORT_LIST + people.isqrt() / 3] {
             if !self.is_sure() {
-                self.compare(order.iter().take(count).map(|&at| places[at]).collect());
+                self.compare(order.iter().take(outstanding + more).copied().collect());
             }
         }
     }
@@ -221,7 +203,7 @@ impl Search<'_> {
                 || {
                     let mut results = Vec::with_capacity(places.len());
                     for &place in places {
-                        results.push(measure(self.people[place]));
+                        results.push(measure(self.crowd.people[place]));
                     }
                     results
                 },
@@ -245,7 +227,7 @@ impl Search<'_> {
 
     /// Whether the best score is one that hardly any stranger reaches among so many people.
     fn is_sure(&mut self) -> bool {
-        let sure = 0.225 + 0.01 * (self.people.len() as f32).ln();
+        let sure = 0.225 + 0.01 * (self.crowd.people.len() as f32).ln();
         let best = self.hits.first().map(|(_, best)| best.score);
         best.is_some_and(|best| best >= sure && best - self.discount() >= sure)
     }
@@ -261,7 +243,7 @@ impl Search<'_> {
         };
         if self.discount.is_none_or(|(place, _)| place != best) {
             let mirror = self.probe.mirrored(self.simd);
-            let score = self.people[best]
+            let score = self.crowd.people[best]
                 .compare(self.simd, &mirror, self.options.register)
                 .score;
             self.discount = Some((best, MIRROR_SHARE * (score - USUAL_MIRROR).max(0.0)));
@@ -269,7 +251,8 @@ impl Search<'_> {
         self.discount.map_or(0.0, |(_, discount)| discount)
     }
 
-    fn into_ranking(mut self, mut scores: Vec<f32>, face: &Face) -> Ranking {
+    fn into_ranking(mut self, face: &Face) -> Ranking {
+        let mut scores = std::mem::take(&mut self.estimates);
         for &(place, _) in &self.hits {
             scores[place] = f32::NEG_INFINITY;
         }

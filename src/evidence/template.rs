@@ -128,11 +128,11 @@ impl Template {
         blend.corrected(simd)
     }
 
-    /// Each tile's product with gathered cells, over as many pairs as those have.
+    /// Each tile's product with gathered cells.
     #[inline(always)]
-    pub(super) fn products(&self, simd: Simd, gathered: &[Layer<u8>]) -> [Lanes; VECTORS] {
+    pub(super) fn products(&self, simd: Simd, gathered: &Layers<u8>) -> [Lanes; VECTORS] {
         let mut start = self.corrections[0];
-        for corrections in &self.corrections[1..gathered.len() / TILE_CELLS] {
+        for corrections in &self.corrections[1..] {
             for (sum, &term) in start
                 .as_flattened_mut()
                 .iter_mut()
@@ -169,6 +169,12 @@ impl Template {
             *value = cell.cast_unsigned().wrapping_add(OFFSET);
         }
         layers
+    }
+
+    /// One pair of one cell of every tile.
+    #[inline(always)]
+    pub(super) fn layer(&self, pair: usize, cell: usize) -> &Layer<i8> {
+        &self.cells[pair * TILE_CELLS + cell]
     }
 
     pub(super) fn limits(&self) -> &Tiles<u8> {

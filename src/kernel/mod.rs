@@ -3,6 +3,7 @@
 pub mod floats;
 pub mod lanes;
 mod level;
+pub mod lookups;
 pub mod products;
 pub mod projection;
 pub mod statistics;
