@@ -159,9 +159,9 @@ impl<const GROUPS: usize, const RUN: usize> Poll<GROUPS, RUN> {
                 }
                 for x in 0..trial.columns {
                     let (mut totals, mut three) = ([0_u16; CODES], [0_u8; CODES]);
-                    for group in 0..GROUPS {
+                    for (group, row) in rows.iter().enumerate() {
                         for lane in 0..CODES {
-                            three[lane] += rows[group][x][lane];
+                            three[lane] += row[x][lane];
                         }
                         if group % 3 == 2 || group == GROUPS - 1 {
                             for lane in 0..CODES {
