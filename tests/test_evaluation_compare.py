@@ -160,6 +160,7 @@ def test_only_the_default_method_takes_mixed_sizes():
     [
         ([], {}, "methods must be a list or dict"),
         ([SVC], {}, "SVC is not a classifier"),
+        ([SVC()], {"seeds": 3}, r"such as range\(3\)"),
         ([SVC()], {"seeds": []}, "at least one seed"),
         ([SVC()], {"strangers": 0.01}, "0 of 6 people strangers"),
         ([SVC()], {"split": 4}, "no image is left to probe"),
@@ -205,6 +206,11 @@ def test_a_dask_cluster_gives_the_same_rows_and_each_worker_gets_the_data_once()
     assert untimed(rows) == untimed(compare(*grid))
     assert [round(received / images.nbytes, 1) for received, _ in workers] == [1, 1]
     assert all(tasks > 0 for _, tasks in workers)
+
+
+def test_a_plot_of_nothing_is_refused():
+    with pytest.raises(ValueError, match="no rows"):
+        plot([])
 
 
 def test_labels_stay_text_in_csv_and_json(tmp_path):

@@ -48,6 +48,13 @@ def test_labels_in_any_script_come_back_and_two_spellings_are_one_person(tmp_pat
     assert load_folder(tmp_path).labels.tolist() == ["007", decomposed, decomposed, "李 小龍"]
 
 
+@pytest.mark.parametrize("size", [50, (50,), (0, 40), (50.5, 40)])
+def test_a_size_is_two_whole_numbers(tmp_path, size):
+    save_people(tmp_path, ["Ada"], 1)
+    with pytest.raises(ValueError, match="size must be"):
+        load_folder(tmp_path, size=size)
+
+
 def test_mixed_sizes_load_as_they_are_or_resized(tmp_path):
     save_people(tmp_path, ["Ada", "Bo"], 2)
     Image.new("L", (30, 50)).save(tmp_path / "Ada" / "1.png")

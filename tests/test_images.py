@@ -84,6 +84,11 @@ def test_16_bit_files_are_scaled_by_their_depth(picture, format):
     assert_same(read_image(encode(deep, format)), picture)
 
 
+def test_an_8_bit_picture_widened_to_mode_i_keeps_its_values():
+    assert_same(read_image(Image.fromarray(GREY).convert("I")), GREY)
+    assert_same(read_image(encode(Image.fromarray(GREY.astype(np.int32)), "TIFF")), GREY)
+
+
 def test_heic_is_read_if_pillow_heif_is_installed_and_named_if_not(monkeypatch):
     pillow_heif = pytest.importorskip("pillow_heif")
     picture = resize(GREY, (96, 64))

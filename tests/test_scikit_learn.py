@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from estimator_checks import RowsAsImages
-from occluface import ModularClassifier, RegionClassifier
+from occluface import ModularClassifier, RegionClassifier, RobustClassifier
 from occluface.drawing import draw_faces
 
 
@@ -54,6 +54,13 @@ def test_one_image_each_and_labels_of_any_type(classifier, label):
     images, people = draw_faces(25, 1, shape=(20, 20))
     labels = [label(person) for person in people.tolist()]
     assert classifier().fit(images, labels).predict(images).tolist() == labels
+
+
+@pytest.mark.parametrize("classifier", [ModularClassifier, RegionClassifier, RobustClassifier])
+def test_two_spellings_of_a_name_are_one_person(classifier):
+    images, composed, decomposed = draw_faces(2, 2)[0], "Zo\u00eb", "Zoe\u0308"
+    model = classifier().fit(images, [decomposed, composed, "Ada", "Ada"])
+    assert model.classes_.tolist() == ["Ada", decomposed]
 
 
 def test_a_grid_search_splits_the_reference_mask_too(named):

@@ -197,8 +197,11 @@ def _from_pillow(image: Image.Image) -> Grey:
     except (SyntaxError, ValueError, struct.error):  # viewers, too, ignore damaged EXIF data
         orientation = None
     if image.mode.startswith(("I", "F")):  # convert("L") would clip these to white
-        white = None if image.mode == "F" else 65535
-        image = Image.fromarray(_to_8_bits(np.asarray(image), white))
+        values = np.asarray(image)
+        # Mode I is a 16-bit PGM's, but also what `convert("I")` and `fromarray` make of 8 bits.
+        widened = image.mode == "I" and image.format != "PPM" and values.max() <= 255
+        white = None if image.mode == "F" or widened else 65535
+        image = Image.fromarray(_to_8_bits(values, white))
     elif image.mode != "L":
         # Pillow warns when a palette with transparency goes straight to grey.
         image = (image.convert("RGBA") if image.mode == "P" else image).convert("L")

@@ -56,6 +56,8 @@ def compare(
                 f"{name} is not an occluder: it must be None, an object such as Mask(), "
                 "or a function of (images, rng)"
             )
+    if not isinstance(seeds, Iterable):
+        raise ValueError(f"seeds must be several, such as range(3) or [7]; got {seeds!r}")
     splits = {int(seed): _split(data, split, strangers, seed) for seed in seeds}
     if not splits:
         raise ValueError("seeds must hold at least one seed")

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from occluface import _core
 from occluface.errors import ImageError, NoFaceError
 from occluface.images import Grey, list_pictures, natural_order, read_image, read_images, resize
+from occluface.methods.parameters import check_count, one_spelling
 from occluface.photos import align_face
 
 Folder = str | os.PathLike[str]
@@ -58,7 +58,7 @@ class Dataset:
         eye_line: float = EYE_LINE,
     ) -> None:
         self.images = stack(read_images(images))
-        self.labels = np.asarray(labels)
+        self.labels = one_spelling(np.asarray(labels))
         self.subsets = np.asarray(_places(self.labels.tolist()) if subsets is None else subsets)
         self.names = np.arange(len(self.images)) if names is None else np.asarray(names)
         self.eye_line = eye_line
@@ -176,16 +176,14 @@ def _list(folder: Folder) -> _Listing:
     names = [path.name for path in loose if _AR.fullmatch(path.name)]
     labels = [name[:5] for name in names]
     skipped = others - len(people) + len(loose) - len(names)
-    spellings: dict[str, str] = {}
     for person in sorted(people, key=natural_order):
         pictures, others = list_pictures(person)
         faces = [path for path in pictures if not _YALE_B_CLUTTER.fullmatch(path.name)]
-        label = spellings.setdefault(unicodedata.normalize("NFC", person.name), person.name)
         names += [f"{person.name}/{path.name}" for path in faces]
-        labels += [label] * len(faces)
+        labels += [person.name] * len(faces)
         skipped += others + len(pictures) - len(faces) if pictures or others else 1
     if names:
-        return _Listing(root, names, labels, skipped)
+        return _Listing(root, names, one_spelling(np.array(labels)).tolist(), skipped)
     if len(people) == 1 and any(path.is_dir() for path in people[0].iterdir()):
         return _list(people[0])  # the folder that an archive unpacks into
     raise ValueError(
@@ -213,6 +211,12 @@ def _read(
     progress: Progress = lambda work, _: work,
     on_error: Callable[[str], None] = _log.warning,
 ) -> Dataset:
+    if size is not None:
+        if np.shape(size) != (2,):
+            raise ValueError(f"size must be (height, width), got {size!r}")
+        for side in size:
+            check_count("each side in size", side)
+
     def read(name: str) -> Grey | str:
         """The face, or why there is none."""
         try:

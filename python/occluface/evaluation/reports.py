@@ -49,6 +49,8 @@ def write_json(rows: Sequence[Mapping[str, Any]], path: File) -> None:
 
 def plot(rows: Sequence[Row]) -> "Figure":
     """Accuracy under each occlusion; and under the last, the match and detection curves."""
+    if not rows:
+        raise ValueError("there are no rows to plot")
     summaries, last = summarize(rows), rows[-1]["occlusion"]
     methods = list(dict.fromkeys(line["method"] for line in summaries))
     scored = {

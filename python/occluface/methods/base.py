@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from occluface.images import as_stack
-from occluface.methods.parameters import check_count
+from occluface.methods.parameters import check_count, one_spelling
 
 Faces = NDArray[np.uint8]
 
@@ -73,7 +73,7 @@ class FaceClassifier(ClassifierMixin, BaseEstimator, ABC):
         if len(labels) != len(faces):
             raise ValueError(f"Got {len(faces)} images but {len(labels)} labels: give one each.")
         assert_all_finite(labels, input_name="y")
-        classes, people = np.unique(labels, return_inverse=True)
+        classes, people = np.unique(one_spelling(labels), return_inverse=True)
         # Floats could be a regression target. Other labels, UUIDs too, need only be sortable.
         if classes.dtype.kind == "f":
             # Each goes in twice, or scikit-learn takes one image a person for regression.

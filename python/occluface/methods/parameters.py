@@ -1,5 +1,6 @@
 """Checks of what users pass to the methods."""
 
+import unicodedata
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
@@ -18,6 +19,18 @@ def check_count(name: str, value: Any) -> None:
     """Refuses a parameter that is not a positive whole number."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
+
+
+def one_spelling(labels: NDArray[Any]) -> NDArray[Any]:
+    """Gives names that differ only in how their accents are composed the first one's spelling."""
+    if labels.dtype.kind not in "UO" or labels.ndim != 1:
+        return labels
+    first: dict[str, str] = {}
+    merged = labels.copy()
+    for index, label in enumerate(labels.tolist()):
+        if isinstance(label, str):
+            merged[index] = first.setdefault(unicodedata.normalize("NFC", label), label)
+    return merged
 
 
 def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool]:
