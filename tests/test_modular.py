@@ -70,10 +70,18 @@ def test_degenerate_galleries_match_the_textbook(method, seed, counts, kinds, sh
     assert_textbook(method, grid, images[probes:], labels, images[:probes])
 
 
+@pytest.mark.parametrize("method", ["lrc", "cva"])
+@pytest.mark.parametrize("kinds", [[*KINDS], [*KINDS, "duplicate"], *([kind] for kind in KINDS)])
+def test_many_images_a_person_match_the_textbook(method, kinds):
+    images = mixed_pictures(np.random.default_rng(3), kinds, 100, (18, 18))
+    assert_textbook(method, (2, 1), images[:90], np.repeat([0, 1], [30, 60]), images[85:])
+
+
+@pytest.mark.parametrize("people", [1090, 1100])
 @pytest.mark.parametrize("method", METHODS)
-def test_more_people_than_pixels_match_the_textbook(method):
+def test_more_people_than_pixels_match_the_textbook(method, people):
     images = np.random.default_rng(1).integers(0, 256, (1110, 6, 12), dtype=np.uint8)
-    assert_textbook(method, (1, 2), images[:1100], np.arange(1100) % 1090, images[1100:])
+    assert_textbook(method, (1, 2), images[:1100], np.arange(1100) % people, images[1100:])
 
 
 # Percent right: whole image, min, then product, sum and vote, each without and with selection.

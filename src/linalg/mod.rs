@@ -67,16 +67,20 @@ impl Eigen {
     }
 }
 
-/// G⁺·`right`, for a Gram matrix G.
-///
-/// Where G is far from singular, every eigenvalue would be kept, and a triangular factor gives the
-/// same result several times as fast.
-pub fn solve(gram: Array2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+/// An upper-triangular T with TGTᵀ = I, if the Gram matrix G is far from singular. Every eigenvalue
+/// would then be kept, and T serves as [`Eigen::whitening`] does, at a fraction of its cost.
+pub fn full_rank_whitening(gram: ArrayView2<f64>) -> Option<Array2<f64>> {
     const WELL_CONDITIONED: f64 = 1e10;
-    let apply = |t: &Array2<f64>, right: ArrayView2<f64>| t.t().dot(&t.dot(&right));
-    let t = triangular::inverse_cholesky_by_halves(gram.view());
+    let t = triangular::inverse_cholesky_by_halves(gram);
     // This is at least the condition number, or else NaN.
-    if gram.diag().sum() * t.fold(0.0, |sum, value| sum + value * value) < WELL_CONDITIONED {
+    let condition = gram.diag().sum() * t.fold(0.0, |sum, value| sum + value * value);
+    (condition < WELL_CONDITIONED).then_some(t)
+}
+
+/// G⁺·`right`, for a Gram matrix G.
+pub fn solve(gram: Array2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let apply = |t: &Array2<f64>, right: ArrayView2<f64>| t.t().dot(&t.dot(&right));
+    if let Some(t) = full_rank_whitening(gram.view()) {
         let rough = apply(&t, right);
         let residual = &right - gram.dot(&rough);
         return Ok(rough + apply(&t, residual.view()));

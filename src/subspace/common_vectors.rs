@@ -54,8 +54,14 @@ impl CommonVectors {
             (eigen.whitening().dot(&common), features)
         } else {
             let directions = Eigen::new(gram(common.t()))?.above_noise(scale).vectors;
-            let features = common.dot(&directions.t());
-            (directions, features)
+            match directions.is_square() {
+                // They span the whole block, and turning it would change no distance.
+                true => (Array2::eye(block.pixels()), common),
+                false => {
+                    let features = common.dot(&directions.t());
+                    (directions, features)
+                }
+            }
         };
         Ok(Self {
             projection: Projection::new(centre.view(), directions.view()),

@@ -14,11 +14,13 @@ use ndarray::{Array2, s};
 use crate::error::Result;
 use crate::kernel::Simd;
 use crate::kernel::products::TILE;
-use crate::linalg::Eigen;
 use crate::linalg::triangular::{inverse_cholesky, triangularize};
+use crate::linalg::{Eigen, full_rank_whitening};
 
 /// How many rows of T are applied together.
 const BAND: usize = 4;
+/// With more images than this, the eigen-decomposition would be most of a fit.
+const MANY_IMAGES: usize = 24;
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct Span {
@@ -35,9 +37,16 @@ pub struct Span {
 impl Span {
     /// From the images' products with each other. Also gives the order in which to store them.
     pub fn new(gram: Array2<f64>, affine: bool) -> Result<(Self, Vec<usize>)> {
-        let t = Eigen::new(spanning(&gram, affine))?
-            .above_noise(0.0)
-            .whitening();
+        let spanning = spanning(&gram, affine);
+        if gram.nrows() > MANY_IMAGES
+            && let Some(t) = full_rank_whitening(spanning.view())
+        {
+            return Ok((
+                Self::in_order(&gram, affine, &t, 0.0),
+                (0..gram.nrows()).collect(),
+            ));
+        }
+        let t = Eigen::new(spanning)?.above_noise(0.0).whitening();
         let columns = triangularize(t.slice(s![..;-1, ..]));
         let whitening = bands(t.dim(), |row, column| columns[column].values[row]);
 
@@ -80,7 +89,11 @@ impl Span {
     pub fn with_ridge(gram: Array2<f64>, affine: bool, ridge: f64, slack: f64) -> Self {
         let mut spanning = spanning(&gram, affine);
         spanning.diag_mut().mapv_inplace(|norm| norm + ridge);
-        let t = inverse_cholesky(spanning.view());
+        Self::in_order(&gram, affine, &inverse_cholesky(spanning.view()), slack)
+    }
+
+    /// From a T that is upper triangular with the images as they are.
+    fn in_order(gram: &Array2<f64>, affine: bool, t: &Array2<f64>, slack: f64) -> Self {
         Self {
             images: gram.nrows(),
             whitening: bands(t.dim(), |row, column| t[[row, column]]),
