@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from itertools import cycle
+from multiprocessing import get_context
 
 import numpy as np
 import psutil
@@ -20,7 +21,7 @@ from occluface.benchmark.workloads import draw_workload
 from occluface.drawing import draw_faces
 from occluface.evaluation.peers import opencv_face
 from occluface.images import Grey
-from occluface.methods.evidence import FaceIndex, make_templates
+from occluface.methods.evidence import FaceIndex, Templates, make_templates
 
 SHAPE = (165, 120)
 
@@ -66,14 +67,22 @@ def two_threads() -> None:
         print(f"{name}: {one:.0f} faces/s on one thread, {two:.0f} on two, {two / one:.2f}×")
 
 
+def index_bytes(people: list[int], templates: Templates) -> int:
+    index, before = FaceIndex(n_threads=1), psutil.Process().memory_info().rss
+    index.put_many(people, templates)
+    return psutil.Process().memory_info().rss - before
+
+
 def large(people: int = 10_000, images: int = 3) -> None:
     groups = np.array_split(range(people), people // 500)
     templates = np.concatenate(
         [make_templates(draw_faces(group, images, SHAPE)[0]) for group in groups]
     )
-    index, before = FaceIndex(n_threads=1), psutil.Process().memory_info().rss
-    index.put_many(np.arange(people).repeat(images).tolist(), templates)
-    grown = psutil.Process().memory_info().rss - before
+    index, numbers = FaceIndex(n_threads=1), np.arange(people).repeat(images).tolist()
+    index.put_many(numbers, templates)
+    # In a new process, since this one has freed memory that the index would reuse unseen.
+    with get_context("spawn").Pool(1) as pool:
+        grown = pool.apply(index_bytes, (numbers, templates))
     print(f"{people} people × {images}: {grown / len(templates) / 1000:.1f} KB an image")
 
     asked = range(0, people, people // 500)

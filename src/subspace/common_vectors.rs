@@ -82,7 +82,10 @@ impl CommonVectors {
             .compare(simd, Measure::SquaredDistance, features.view());
         for (out, squares) in zip(out, squares.outer_iter()) {
             let squares = squares.to_slice().expect("a contiguous row");
-            zip(&mut **out, squares).for_each(|(out, square)| *out = square.sqrt().into());
+            simd.vectorize(
+                #[inline(always)]
+                || zip(&mut **out, squares).for_each(|(out, square)| *out = square.sqrt().into()),
+            );
         }
     }
 }

@@ -24,6 +24,8 @@ _CHUNK_DISTANCES = 4_000_000
 _CHUNK_PRODUCTS = 8_000_000_000
 # Reading a probe and judging its blocks costs as much as its products with this many images.
 _OVERHEAD_IMAGES = 100
+# A fit this small is over in about the time that starting its thread would take.
+_INSTANT_PIXELS = 20_000
 
 
 class ModularClassifier(FaceClassifier):
@@ -89,7 +91,8 @@ class ModularClassifier(FaceClassifier):
 
         mean_face = _core.mean_face(faces, references.tolist(), self.n_threads)
         arguments = self.method, faces, people.tolist(), partition.boxes, self.n_threads
-        self._model = run_fit(partial(_core.ModularModel.fit, *arguments))
+        fit = partial(_core.ModularModel.fit, *arguments)
+        self._model = fit(_core.Cancel()) if faces.size <= _INSTANT_PIXELS else run_fit(fit)
         self._mean_blocks = partition.split(mean_face).astype(np.float32)
         self._products_a_probe = faces[0].size * (len(faces) + _OVERHEAD_IMAGES)
         self.mean_face_ = mean_face
