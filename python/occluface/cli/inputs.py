@@ -8,8 +8,8 @@ from pathlib import Path
 
 from occluface.cli.output import ExitStatus, progress, warn, warn_of
 from occluface.errors import GalleryError, ImageError
-from occluface.gallery.labels import Label
 from occluface.images import list_pictures, natural_order
+from occluface.labels import Label
 
 
 class Failures:

@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from occluface import _core
 from occluface.errors import ImageError, NoFaceError
 from occluface.images import Grey, list_pictures, natural_order, read_image, read_images, resize
-from occluface.methods.parameters import check_count, one_spelling
+from occluface.labels import one_spelling
+from occluface.methods.parameters import check_sides
 from occluface.photos import align_face
 
 Folder = str | os.PathLike[str]
@@ -212,10 +213,7 @@ def _read(
     on_error: Callable[[str], None] = _log.warning,
 ) -> Dataset:
     if size is not None:
-        if np.shape(size) != (2,):
-            raise ValueError(f"size must be (height, width), got {size!r}")
-        for side in size:
-            check_count("each side in size", side)
+        check_sides("size", size, "(height, width)")
 
     def read(name: str) -> Grey | str:
         """The face, or why there is none."""

@@ -9,15 +9,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from occluface.gallery import labels, thresholds
+from occluface import labels
+from occluface.gallery import thresholds
 from occluface.gallery.faces import METHOD, Portrait, aligned_face
-from occluface.gallery.labels import Label
 from occluface.gallery.parallel import ordered_map
 from occluface.gallery.quantiles import upper_bound
 from occluface.gallery.results import Calibration
 from occluface.gallery.roster import Roster
 from occluface.gallery.store import StoredCalibration, StoredFace
 from occluface.images import Grey
+from occluface.labels import Label
 
 _CLAIMS_A_FACE = 4
 _LEAST_FACTOR = 0.25  # scores can be negative, and a threshold must stay above 0

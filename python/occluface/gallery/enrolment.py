@@ -6,14 +6,15 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
+from occluface import labels
 from occluface.errors import ImageError
-from occluface.gallery import labels, thresholds
+from occluface.gallery import thresholds
 from occluface.gallery.faces import METHOD, FaceFinder, Images, Portrait, each_image
-from occluface.gallery.labels import Label
 from occluface.gallery.parallel import ordered_map
 from occluface.gallery.results import Enrollment
 from occluface.gallery.roster import Roster
 from occluface.images import ImageSource
+from occluface.labels import Label
 
 People: TypeAlias = Mapping[Any, Images] | Iterable[tuple[Label, Images]]
 OnError: TypeAlias = Callable[[ImageError], object] | None

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from numpy.typing import ArrayLike
 
-from occluface import _core
+from occluface import _core, labels
 from occluface.errors import ImageError
-from occluface.gallery import enrolment, labels, thresholds
+from occluface.gallery import enrolment, thresholds
 from occluface.gallery.calibration import Trials
 from occluface.gallery.database import Mode
 from occluface.gallery.enrolment import OnError, People
@@ -23,12 +23,12 @@ from occluface.gallery.faces import (
     each_image,
     is_one_image,
 )
-from occluface.gallery.labels import Label
 from occluface.gallery.parallel import ordered_map
 from occluface.gallery.results import Calibration, Enrollment, Match
 from occluface.gallery.roster import Roster
 from occluface.gallery.store import Store
 from occluface.images import Color, ImageSource
+from occluface.labels import Label
 from occluface.methods.evidence import Finding
 from occluface.methods.parameters import check_choice, check_count
 

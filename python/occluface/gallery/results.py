@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from occluface.gallery.labels import Label
+from occluface.labels import Label
 from occluface.photos.face import Box, Eyes
 
 

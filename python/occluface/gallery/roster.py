@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from occluface import labels
 from occluface.errors import GalleryError
-from occluface.gallery import labels
 from occluface.gallery.faces import METHOD, aligned_face
-from occluface.gallery.labels import Label
 from occluface.gallery.store import Revision, Store, StoredCalibration
+from occluface.labels import Label
 from occluface.methods.evidence import TEMPLATE_BYTES, FaceIndex, make_templates
 
 T = TypeVar("T")

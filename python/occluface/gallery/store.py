@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from occluface import labels
 from occluface.errors import GalleryError
-from occluface.gallery import labels
 from occluface.gallery.database import Database, Mode
-from occluface.gallery.labels import Label
 from occluface.images import Grey
+from occluface.labels import Label
 from occluface.photos.face import Eyes
 
 FORMAT = 1

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from occluface.images import as_stack
-from occluface.methods.parameters import check_count, one_spelling
+from occluface.labels import one_spelling
+from occluface.methods.parameters import check_count
 
 Faces = NDArray[np.uint8]
 

@@ -1,6 +1,5 @@
 """Checks of what users pass to the methods."""
 
-import unicodedata
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
@@ -21,16 +20,12 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
 
 
-def one_spelling(labels: NDArray[Any]) -> NDArray[Any]:
-    """Gives names that differ only in how their accents are composed the first one's spelling."""
-    if labels.dtype.kind not in "UO" or labels.ndim != 1:
-        return labels
-    first: dict[str, str] = {}
-    merged = labels.copy()
-    for index, label in enumerate(labels.tolist()):
-        if isinstance(label, str):
-            merged[index] = first.setdefault(unicodedata.normalize("NFC", label), label)
-    return merged
+def check_sides(name: str, value: Any, form: str) -> None:
+    """Refuses a parameter that is not two positive whole numbers. `form` says what they are."""
+    if np.shape(value) != (2,):
+        raise ValueError(f"{name} must be {form}; got {value!r}.")
+    for side in value:
+        check_count(f"Each side of {name}", side)
 
 
 def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from occluface.methods.parameters import check_count
+from occluface.methods.parameters import check_sides
 
 
 class Box(NamedTuple):
@@ -35,10 +35,7 @@ class Partition:
     grid: tuple[int, int]
 
     def __post_init__(self) -> None:
-        if np.shape(self.grid) != (2,):
-            raise ValueError(f"grid must be (rows, columns), such as (5, 4); got {self.grid!r}.")
-        for count in self.grid:
-            check_count("Each side of grid", count)
+        check_sides("grid", self.grid, "(rows, columns), such as (5, 4)")
         if 0 in self.block_shape:
             raise ValueError(
                 f"grid={self.grid} is finer than the images, of shape {self.shape}: "

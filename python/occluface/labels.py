@@ -3,7 +3,9 @@
 import sys
 import unicodedata
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from uuid import UUID
@@ -36,6 +38,18 @@ def for_enrolment(label: object) -> Label:
 def key(label: Label) -> Label:
     """The same value for a name with composed and with decomposed accents."""
     return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+
+
+def one_spelling(labels: NDArray[Any]) -> NDArray[Any]:
+    """Gives names that have the same `key` the first one's spelling."""
+    if labels.dtype.kind not in "UO" or labels.ndim != 1:
+        return labels
+    first: dict[Label, str] = {}
+    merged = labels.copy()
+    for index, label in enumerate(labels.tolist()):
+        if isinstance(label, str):
+            merged[index] = first.setdefault(key(label), label)
+    return merged
 
 
 def to_row(label: Label) -> tuple[str, bytes]:
