@@ -112,7 +112,10 @@ mod tests {
         for simd in Simd::supported() {
             let template = Template::of_field(simd, &field_in(Pose::default(), simd));
             for truth in [pose([-11, 15], 0.0, 0.0), pose([4, -6], 0.1, -0.05)] {
-                assert_eq!(find_pose(simd, &field_in(truth, simd), &template, 2), truth);
+                let field = field_in(truth, simd);
+                for pairs in 1..=3 {
+                    assert_eq!(find_pose(simd, &field, &template, pairs), truth);
+                }
             }
         }
     }

@@ -41,7 +41,7 @@ impl Field {
         // Adding 2²³ leaves the rounded value in the lowest bits; `as` would not vectorise.
         let byte = |value: f32| (value + (8_388_608.0 + f32::from(OFFSET))).to_bits() & 0xff;
         for pair in 0..PAIRS {
-            let row = &mut self.0[pair * PLANE + (y + MARGIN) * PITCH + MARGIN..][..FIELD_WIDTH];
+            let row = &mut self.0[row_start(pair, y)..][..FIELD_WIDTH];
             for x in 0..FIELD_WIDTH {
                 let both = byte(cells[2 * pair][x]) | byte(cells[2 * pair + 1][x]) << 8;
                 row[x] = (both as u16).to_le_bytes();
@@ -58,7 +58,7 @@ impl Field {
             || {
                 for pair in 0..PAIRS {
                     for y in 0..FIELD_HEIGHT {
-                        let start = pair * PLANE + (y + MARGIN) * PITCH + MARGIN;
+                        let start = row_start(pair, y);
                         let row = self.row(pair, y);
                         for (cell, &[a, b]) in mirror.0[start..].iter_mut().zip(row.iter().rev()) {
                             *cell = match pair % 2 {
@@ -76,7 +76,7 @@ impl Field {
     /// One pair of a row of the face's cells.
     #[inline(always)]
     pub(super) fn row(&self, pair: usize, y: usize) -> &[[u8; 2]] {
-        &self.0[pair * PLANE + (y + MARGIN) * PITCH + MARGIN..][..FIELD_WIDTH]
+        &self.0[row_start(pair, y)..][..FIELD_WIDTH]
     }
 
     /// The plane of `pair` from the first cell of the shifted `block` on.
@@ -105,6 +105,11 @@ impl Field {
         }
         layers
     }
+}
+
+#[inline(always)]
+fn row_start(pair: usize, y: usize) -> usize {
+    pair * PLANE + (y + MARGIN) * PITCH + MARGIN
 }
 
 /// The row and column of a shifted block's first cell, in a plane that has this margin.

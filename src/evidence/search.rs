@@ -53,7 +53,7 @@ const SHORT_LIST: usize = 4;
 const USUAL_MIRROR: f32 = 0.17;
 const MIRROR_SHARE: f32 = 0.8;
 
-/// Ranks `people` by their likeness to `face`.
+/// Ranks the `crowd` by their likeness to `face`.
 pub fn search(simd: Simd, crowd: &Crowd, face: &Face, options: Options) -> Ranking {
     let mut search = Search {
         simd,

@@ -49,6 +49,7 @@ impl Sketches {
         person.blends().map(add).collect()
     }
 
+    /// Frees the slots, and blanks them so that nothing of the face stays in memory.
     pub fn remove(&mut self, slots: &[usize]) {
         for &slot in slots {
             self.write(slot, &[[BLANK; TILES]; TILE_CELLS]);

@@ -41,7 +41,8 @@ pub fn look_up(simd: Simd, table: &Table, codes: &Codes) -> [i8; CODES] {
 }
 
 /// Slides 4×4 taps of codes, two positions apart, along a plane of tables whose rows are `PITCH`
-/// long. Gives the saturating sum of their entries, column by column, at each of the plane's first `RUN` positions.
+/// long. Gives the saturating sum of their entries, column by column, at each of the plane's first
+/// `RUN` positions.
 #[inline(always)]
 pub fn slide<const RUN: usize, const PITCH: usize>(
     simd: Simd,
